@@ -1,0 +1,3 @@
+"""A Kubernetes control plane in Python."""
+
+KUBERNETES_VERSION = "v1.34.3"

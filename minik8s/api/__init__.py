@@ -1,0 +1,1 @@
+"""Helpers for Kubernetes objects. Nothing here does I/O."""
