@@ -1,0 +1,132 @@
+"""Records Events in the background, so that no component waits for them."""
+
+import asyncio
+import logging
+import time
+from collections import OrderedDict
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from minik8s.api.errors import ApiError, UnreachableError
+from minik8s.api.objects import Key, Object, reference_to
+from minik8s.api.resources import EVENTS
+from minik8s.api.times import timestamp
+
+from .client import Client
+from .clock import Clock
+
+log = logging.getLogger(__name__)
+
+LONGEST_BACKLOG = 20_000
+REMEMBERED_OBJECTS = 4096
+BURST, REFILL_SECONDS = 25, 300
+"""One source may record a burst of events about an object, and then one in every few minutes."""
+
+
+class Source(NamedTuple):
+    """Who an event is from: a component and, for a kubelet, its node."""
+
+    component: str
+    host: str = ""
+
+
+class _Occurrence(NamedTuple):
+    client: Client
+    source: Source
+    regarding: Object
+    type: str
+    reason: str
+    message: str
+    time: float
+
+
+@dataclass(slots=True)
+class _History:
+    """What one source has said about one object."""
+
+    updated: float
+    allowance: float = BURST
+    sent: dict[tuple[str, str, str], tuple[str, int]] = field(default_factory=dict)
+
+
+class EventRecorder:
+    """Sends one event at a time, in order. A repeat raises the count of the Event that exists."""
+
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+        self._backlog: asyncio.Queue[tuple[_Occurrence, _History]] = asyncio.Queue(LONGEST_BACKLOG)
+        self._histories: OrderedDict[tuple[Source, str, str], _History] = OrderedDict()
+
+    def record(
+        self,
+        client: Client,
+        source: Source,
+        regarding: Object,
+        reason: str,
+        message: str,
+        *,
+        warning: bool = False,
+        field_path: str = "",
+    ) -> None:
+        reference = reference_to(regarding) | ({"fieldPath": field_path} if field_path else {})
+        type_, now = "Warning" if warning else "Normal", self._clock.now()
+        history = self._history((source, reference.get("uid") or reference["name"], type_), now)
+        if history.allowance >= 1 and not self._backlog.full():
+            history.allowance -= 1
+            self._backlog.put_nowait((_Occurrence(client, source, reference, type_, reason, message, now), history))
+
+    def _history(self, key: tuple[Source, str, str], now: float) -> _History:
+        history = self._histories.setdefault(key, _History(now))
+        self._histories.move_to_end(key)
+        if len(self._histories) > REMEMBERED_OBJECTS:
+            self._histories.popitem(last=False)
+        earned = max(now - history.updated, 0) / self._clock.wall(REFILL_SECONDS)
+        history.allowance, history.updated = min(history.allowance + earned, BURST), now
+        return history
+
+    async def run(self) -> None:
+        while True:
+            occurrence, history = await self._backlog.get()
+            while True:
+                try:
+                    await self._send(occurrence, history)
+                except UnreachableError:
+                    await asyncio.sleep(1)
+                    continue
+                except ApiError as error:
+                    log.debug("the event %s was refused: %s", occurrence.reason, error)
+                break
+
+    async def _send(self, event: _Occurrence, history: _History) -> None:
+        namespace, when = event.regarding.get("namespace", "default"), timestamp(event.time)
+        said = event.regarding.get("fieldPath", ""), event.reason, event.message
+        name, count = history.sent.pop(said, (_event_name(event.regarding["name"]), 0))
+        history.sent[said] = name, count + 1
+        if len(history.sent) > BURST:
+            del history.sent[next(iter(history.sent))]
+        latest = {"count": count + 1, "lastTimestamp": when}
+        if count:
+            try:
+                await event.client.patch(EVENTS, Key(namespace, name), latest)
+            except ApiError as error:
+                if error.code != 404:  # it has expired
+                    raise
+            else:
+                return
+        body = {
+            "metadata": {"namespace": namespace, "name": name},
+            "involvedObject": event.regarding,
+            "type": event.type,
+            "reason": event.reason,
+            "message": event.message,
+            "source": event.source._asdict(),
+            "reportingComponent": event.source.component,
+            "reportingInstance": event.source.host,
+            "firstTimestamp": when,
+        }
+        await event.client.create(EVENTS, body | latest)
+
+
+def _event_name(about: str) -> str:
+    """Names sort by time, which is the order in which `kubectl describe` shows events of the same second."""
+    return f"{about[:236].rstrip('.-')}.{time.time_ns():x}"

@@ -1,0 +1,50 @@
+"""How a component runs as a process: its event loop, log, signals and exit code."""
+
+import asyncio
+import contextlib
+import gc
+import logging
+import signal
+import sys
+from collections.abc import Coroutine
+from typing import Any
+
+import uvloop
+
+
+class FatalError(Exception):
+    """Ends the process with a message for the user, and no traceback."""
+
+
+def run_process(main: Coroutine[Any, Any, None], verbosity: int = 0) -> None:
+    """Runs `main` until it ends, or until SIGTERM or SIGINT cancels it."""
+    logging.basicConfig(format="%(asctime)s %(levelname).1s %(name)s: %(message)s", level=logging.WARNING)
+    logging.getLogger("minik8s").setLevel(logging.DEBUG if verbosity >= 4 else logging.INFO)
+    # Objects are trees, which reference counts free. The cycle collector would only keep walking the caches.
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 50)
+    try:
+        uvloop.run(_until_signalled(main))
+    except* FatalError as errors:
+        error: BaseException = errors
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        print(f"error: {error}", file=sys.stderr)
+    else:
+        return
+    sys.exit(1)
+
+
+async def _until_signalled(main: Coroutine[Any, Any, None]) -> None:
+    task = asyncio.create_task(main)
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+    with contextlib.suppress(asyncio.CancelledError):
+        await task
+
+
+async def run_together(*jobs: Coroutine[Any, Any, Any]) -> None:
+    """Runs jobs side by side. When one fails, the others are cancelled."""
+    async with asyncio.TaskGroup() as group:
+        for job in jobs:
+            group.create_task(job)

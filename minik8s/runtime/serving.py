@@ -1,0 +1,112 @@
+"""Serves an ASGI application over TLS, and tells it who each client is."""
+
+import asyncio
+import contextlib
+import socket
+import ssl
+from argparse import Namespace
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import uvicorn
+from starlette.types import ASGIApp, Scope
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+from .process import FatalError
+
+ADMIN_GROUP = "system:masters"
+
+
+class Peer(NamedTuple):
+    """The subject of a verified client certificate: its common name, and its organizations."""
+
+    name: str
+    groups: tuple[str, ...]
+    certificate: bytes
+
+
+def peer_of(scope: Scope) -> Peer | None:
+    peer: Peer | None = scope["state"].get("peer")
+    return peer
+
+
+def abort_connection(scope: Scope) -> None:
+    """Drops a client at once, with whatever it has not read."""
+    scope["state"]["transport"].abort()
+
+
+class _Protocol(HttpToolsProtocol):
+    """ASGI has no place for a client certificate, so it goes into the state of each request."""
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self.app_state = self.app_state | {"transport": transport}
+        if certificate := transport.get_extra_info("peercert"):
+            subject = [pair for part in certificate["subject"] for pair in part]
+            self.app_state["peer"] = Peer(
+                dict(subject).get("commonName", ""),
+                tuple(value for field, value in subject if field == "organizationName"),
+                transport.get_extra_info("ssl_object").getpeercert(binary_form=True),
+            )
+
+
+class _Server(uvicorn.Server):
+    @contextlib.contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """The process handles signals itself, by cancelling."""
+        yield
+
+    async def main_loop(self) -> None:
+        # Only the Date header needs a tick, so an idle cluster need not wake ten times a second.
+        while not await self.on_tick(0):  # noqa: ASYNC110
+            await asyncio.sleep(1)
+
+
+def listen(flags: Namespace) -> socket.socket:
+    """Takes the port that the serving flags name. Clients that come before `serve` wait."""
+    family = socket.AF_INET6 if ":" in flags.bind_address else socket.AF_INET
+    try:
+        return socket.create_server((flags.bind_address, flags.secure_port), family=family, backlog=1024)
+    except OSError as error:
+        raise FatalError(f"cannot listen on {flags.bind_address}:{flags.secure_port}: {error.strerror}") from error
+
+
+def server_tls(flags: Namespace) -> ssl.SSLContext:
+    if not (flags.tls_cert_file and flags.tls_private_key_file and flags.client_ca_file):
+        raise FatalError("--secure-port needs --tls-cert-file, --tls-private-key-file and --client-ca-file")
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.verify_mode, tls.num_tickets = ssl.CERT_OPTIONAL, 0
+    try:
+        tls.load_cert_chain(flags.tls_cert_file, flags.tls_private_key_file)
+        tls.load_verify_locations(flags.client_ca_file)
+    except OSError as error:
+        files = f"{flags.tls_cert_file}, {flags.tls_private_key_file} and {flags.client_ca_file}"
+        raise FatalError(f"cannot load {files}: {error}") from error
+    return tls
+
+
+async def serve(app: ASGIApp, listener: socket.socket, tls: ssl.SSLContext) -> None:
+    """Serves until cancelled."""
+    config = uvicorn.Config(
+        app,
+        http=_Protocol,
+        interface="asgi3",
+        ssl_context_factory=lambda *_: tls,
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_keep_alive=120,  # longer than clients keep a connection, so that they are the ones to close it
+        ws="none",
+    )
+    server = _Server(config)
+    try:
+        await server.serve([listener])
+    finally:
+        for listening in getattr(server, "servers", ()):
+            listening.close()
+        for connection in list(server.server_state.connections):
+            connection.transport.abort()
+        if requests := server.server_state.tasks:
+            await asyncio.wait(requests, timeout=1)
