@@ -1,0 +1,1 @@
+"""The API server: the only component that stores anything, and the one that all others talk to."""

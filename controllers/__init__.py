@@ -1,0 +1,1 @@
+"""The controller manager: loops that each move one kind from its status toward its spec."""

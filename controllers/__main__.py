@@ -1,0 +1,5 @@
+import sys
+
+from .manager import main
+
+main(sys.argv[1:])

@@ -1,0 +1,5 @@
+"""Controllers that set up and clean up: namespaces and garbage collection."""
+
+from ..base import ManagedLoop
+
+CONTROLLERS: tuple[type[ManagedLoop], ...] = ()

@@ -1,0 +1,5 @@
+"""Controllers behind Services."""
+
+from ..base import ManagedLoop
+
+CONTROLLERS: tuple[type[ManagedLoop], ...] = ()

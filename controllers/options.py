@@ -1,0 +1,48 @@
+"""The controller manager's flags."""
+
+from dataclasses import dataclass
+from ipaddress import IPv4Network
+from pathlib import Path
+
+from minik8s.runtime.flags import Flags, boolean, duration, positive_count
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the controllers read from the command line. Durations are in simulated seconds."""
+
+    node_monitor_period: float
+    node_monitor_grace_period: float
+    pod_eviction_timeout: float
+    allocate_node_cidrs: bool
+    cluster_cidr: IPv4Network | None
+    node_cidr_mask_size: int
+    service_cluster_ip_range: IPv4Network | None
+    load_balancer_ip_range: IPv4Network
+    cluster_signing_cert_file: Path | None
+    cluster_signing_key_file: Path | None
+    root_ca_file: Path | None
+    service_account_private_key_file: Path | None
+    concurrent_deployment_syncs: int
+    concurrent_replicaset_syncs: int
+    concurrent_gc_syncs: int
+
+
+def add_controller_flags(flags: Flags) -> None:
+    flags.add("--node-monitor-period", duration, "5s", "how often nodes' heartbeats are checked")
+    flags.add("--node-monitor-grace-period", duration, "40s", "how long a node may be silent before it is Unknown")
+    flags.add(
+        "--pod-eviction-timeout", duration, "5m", "how long pods with the default tolerations stay on a lost node"
+    )
+    flags.add("--allocate-node-cidrs", boolean, "false", "give each node a range of pod addresses")
+    flags.add("--cluster-cidr", IPv4Network, None, "the range from which nodes' ranges are taken")
+    flags.add("--node-cidr-mask-size", positive_count, "24", "the prefix length of each node's range")
+    flags.add("--service-cluster-ip-range", IPv4Network, None, "Service addresses, which no node's range may overlap")
+    flags.add("--load-balancer-ip-range", IPv4Network, "198.51.100.0/24", "simulated addresses for LoadBalancers")
+    flags.add("--cluster-signing-cert-file", Path, None, "the authority that signs approved certificate requests")
+    flags.add("--cluster-signing-key-file", Path, None, "that authority's key")
+    flags.add("--root-ca-file", Path, None, "the authority to publish in every namespace")
+    flags.add("--service-account-private-key-file", Path, None, "the key that signs the tokens in Secrets")
+    flags.add("--concurrent-deployment-syncs", positive_count, "5", "Deployments to reconcile at once")
+    flags.add("--concurrent-replicaset-syncs", positive_count, "5", "ReplicaSets to reconcile at once")
+    flags.add("--concurrent-gc-syncs", positive_count, "20", "objects to collect at once")

@@ -1,0 +1,5 @@
+"""Controllers that keep count for admission: quotas and disruption budgets."""
+
+from ..base import ManagedLoop
+
+CONTROLLERS: tuple[type[ManagedLoop], ...] = ()

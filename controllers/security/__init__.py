@@ -1,0 +1,5 @@
+"""Controllers behind accounts, roles and certificates."""
+
+from ..base import ManagedLoop
+
+CONTROLLERS: tuple[type[ManagedLoop], ...] = ()

@@ -1,0 +1,5 @@
+"""Controllers that keep pods running: Deployments, ReplicaSets, StatefulSets, DaemonSets."""
+
+from ..base import ManagedLoop
+
+CONTROLLERS: tuple[type[ManagedLoop], ...] = ()

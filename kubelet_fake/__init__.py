@@ -1,0 +1,1 @@
+"""A kubelet that hosts many simulated nodes in one process."""

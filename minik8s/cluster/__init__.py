@@ -1,0 +1,1 @@
+"""A cluster on this machine: its certificates, its state folder and its supervisor."""

@@ -1,0 +1,1 @@
+"""The scheduler: it gives each pod a node."""

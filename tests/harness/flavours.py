@@ -1,0 +1,34 @@
+"""The three kinds of cluster on which conformance tests run."""
+
+import contextlib
+
+from minik8s.api.conditions import is_true
+from minik8s.api.resources import NODES, SERVICE_ACCOUNTS
+from tests.harness.stack import Stack
+
+# Whether the API server is the real one, and whether the controller manager and the scheduler are.
+FLAVOURS = {"minik8s": (False, False), "reference": (True, True), "hybrid": (True, False)}
+WORKERS = ("node01", "node02")
+
+
+@contextlib.contextmanager
+def whole_cluster(flavour, folder):
+    """Each flavour has our kubelet, with a tainted `controlplane` and two workers."""
+    real_server, real_controllers = FLAVOURS[flavour]
+    with Stack(folder) as stack:
+        stack.start_apiserver(real=real_server)
+        stack.start_controller_manager(real=real_controllers)
+        stack.start_scheduler(real=real_controllers)
+        stack.start_kubelet(f"--nodes={len(WORKERS)}")
+        for name in WORKERS:
+            stack.api.wait(NODES, name, lambda node: is_true(node, "Ready") and not node["spec"].get("taints"))
+        stack.api.wait(SERVICE_ACCOUNTS, "default")
+        yield stack
+
+
+@contextlib.contextmanager
+def bare_server(flavour, folder):
+    """An API server alone, so that nothing but the test writes to it."""
+    with Stack(folder) as stack:
+        stack.start_apiserver(real=FLAVOURS[flavour][0])
+        yield stack
