@@ -1,0 +1,85 @@
+"""The kubelet's own check that a pod fits. It matters for pods that name their node and skip the scheduler."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from minik8s.api.fit import HostPort, allocatable_of, any_clash, host_ports, requests_of
+from minik8s.api.nodes import selects_node, untolerated_taints
+from minik8s.api.objects import Object, annotations_of, dig, uid_of
+
+from .machine import OS
+
+MIRROR_ANNOTATION = "kubernetes.io/config.mirror"
+
+
+class Rejection(NamedTuple):
+    reason: str
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Tenant:
+    requests: dict[str, int]
+    since: float
+    """When the pod was admitted, more exactly than its startTime says."""
+
+
+class Tenants:
+    """The pods that one node has admitted, and that have not finished."""
+
+    def __init__(self) -> None:
+        self._tenants: dict[str, Tenant] = {}
+        self.requested: Counter[str] = Counter()
+        self.ports: dict[str, list[HostPort]] = {}
+
+    def get(self, uid: str) -> Tenant | None:
+        return self._tenants.get(uid)
+
+    def add(self, pod: Object, since: float) -> Tenant:
+        """Adds the pod, or counts it anew after a resize."""
+        uid = uid_of(pod)
+        self.remove(uid)
+        tenant = self._tenants[uid] = Tenant(requests_of(pod["spec"]), since)
+        self.requested.update(tenant.requests)
+        if ports := host_ports(pod["spec"]):
+            self.ports[uid] = ports
+        return tenant
+
+    def remove(self, uid: str) -> None:
+        if tenant := self._tenants.pop(uid, None):
+            self.requested.subtract(tenant.requests)
+            self.ports.pop(uid, None)
+
+
+def rejection_of(pod: Object, node: Object, tenants: Tenants) -> Rejection | None:
+    spec = pod["spec"]
+    if dig(spec, "os", "name", default=OS) != OS:
+        return Rejection("PodOSNotSupported", "Failed to admit pod as the OS field doesn't match node OS")
+    if shortage := shortage_of(requests_of(spec), tenants.requested, allocatable_of(node)):
+        return shortage
+    if not selects_node(spec, node):
+        return _failed("NodeAffinity", "node(s) didn't match Pod's node affinity/selector")
+    if tenants.ports and any(any_clash(host_ports(spec), taken) for taken in tenants.ports.values()):
+        return _failed("NodePorts", "node(s) didn't have free ports for the requested pod ports")
+    if untolerated_taints(node, spec.get("tolerations", ()), ("NoExecute",)) and not is_mirror(pod):
+        return _failed("TaintToleration", "node(s) had taints that the pod didn't tolerate")
+    return None
+
+
+def is_mirror(pod: Object) -> bool:
+    return MIRROR_ANNOTATION in annotations_of(pod)
+
+
+def shortage_of(requests: dict[str, int], used: Counter[str], allocatable: dict[str, int]) -> Rejection | None:
+    """A resource that the node does not list at all may be the cluster's, so it is not the kubelet's to check."""
+    for name, amount in requests.items():
+        if name in allocatable and amount + used[name] > allocatable[name]:
+            unit = 1 if name == "cpu" else 1000
+            figures = f"requested: {amount // unit}, used: {used[name] // unit}, capacity: {allocatable[name] // unit}"
+            return Rejection(f"OutOf{name}", f"Node didn't have enough resource: {name}, {figures}")
+    return None
+
+
+def _failed(predicate: str, why: str) -> Rejection:
+    return Rejection(predicate, f"Predicate {predicate} failed: {why}")

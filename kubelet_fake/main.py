@@ -1,0 +1,39 @@
+"""The kubelet process: many simulated nodes on one connection to the API server."""
+
+from argparse import Namespace
+from collections.abc import Sequence
+
+from minik8s.runtime.client import Client
+from minik8s.runtime.clock import Clock
+from minik8s.runtime.context import open_context
+from minik8s.runtime.kubeconfig import load_kubeconfig
+from minik8s.runtime.process import FatalError, run_process, run_together
+
+from .heartbeats import Heartbeats
+from .hosts import Hosts
+from .machine import Machine
+from .nodes import NodeStatusLoop
+from .options import kubelet_flags, machines_of
+from .pods import PodLoop
+
+
+async def run(flags: Namespace, machines: Sequence[Machine]) -> None:
+    async with (
+        Client.connect(load_kubeconfig(flags.kubeconfig), "kubelet") as client,
+        open_context(client, Clock(flags.speed)) as context,
+    ):
+        try:
+            hosts = Hosts(machines, client, flags.root_dir)
+        except OSError as error:
+            raise FatalError(f"cannot use --root-dir {flags.root_dir}: {error.strerror}") from error
+        await run_together(*(part(context, hosts).run() for part in (Heartbeats, NodeStatusLoop, PodLoop)))
+
+
+def main(arguments: Sequence[str]) -> None:
+    parser = kubelet_flags()
+    flags = parser.parse_args(arguments)
+    try:
+        machines = machines_of(flags)
+    except ValueError as error:
+        parser.error(str(error))
+    run_process(run(flags, machines), flags.v)
