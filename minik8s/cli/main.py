@@ -1,0 +1,194 @@
+"""The commands and their options. Each imports what it needs when it runs, so that none waits for the others'."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from minik8s import KUBERNETES_VERSION
+from minik8s.api.errors import ApiError
+from minik8s.cluster.components import COMPONENTS, SUPERVISOR, component_named, run_main
+from minik8s.cluster.home import ClusterError, Home
+
+app = typer.Typer(
+    name="minik8s",
+    help="A Kubernetes control plane that starts in a second. Its state is in $MINIK8S_HOME, if that is set.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+ComponentName = Annotated[str, Argument(metavar="COMPONENT", help=", ".join(COMPONENTS))]
+Target = Annotated[str, Argument(metavar="COMPONENT|node/NAME", help=f"{', '.join(COMPONENTS)}, or a node")]
+PassedFlags = Annotated[
+    list[str] | None, Option(metavar="NAME=VALUE", help="A flag to pass on; may be repeated. NAME- forgets one.")
+]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"minik8s {version('minik8s')}, Kubernetes {KUBERNETES_VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def up(
+    nodes: Annotated[int | None, Option(help="Worker nodes; 2 at first.")] = None,
+    speed: Annotated[float | None, Option(help="Divides every simulated wait; 1 at first.")] = None,
+    port: Annotated[int | None, Option(min=0, max=65535, help="The API server's port; 0 picks a free one.")] = None,
+    controller_manager_flag: PassedFlags = None,
+    scheduler_flag: PassedFlags = None,
+    reset_flags: Annotated[bool, Option("--reset-flags", help="Forget all flags that were passed on.")] = False,
+) -> None:
+    """Start or resume the cluster in the background. It remembers its options."""
+    from .lifecycle import UpOptions, up
+
+    options = UpOptions(nodes, speed, port, controller_manager_flag or [], scheduler_flag or [], reset_flags)
+    up(Home.from_environment(), options)
+
+
+@app.command()
+def down(delete: Annotated[bool, Option("--delete", help="Delete its objects, keys and logs too.")] = False) -> None:
+    """Stop the cluster, and keep its data."""
+    from .lifecycle import down
+
+    down(Home.from_environment(), delete)
+
+
+@app.command()
+def status(output: Annotated[Literal["text", "json"], Option("--output", "-o", help="The format.")] = "text") -> None:
+    """Show the components and nodes. Exits with 1 unless all that should run is healthy."""
+    from .status import show_status
+
+    raise typer.Exit(0 if show_status(_existing_home(), as_json=output == "json") else 1)
+
+
+@app.command()
+def kubeconfig() -> None:
+    """Print the path of the admin's kubeconfig."""
+    home = Home.from_environment()
+    # Printed in any case: with an empty KUBECONFIG, kubectl would turn to the user's own cluster.
+    print(home.kubeconfig)
+    home.require()
+
+
+@app.command()
+def shell() -> None:
+    """Open your shell with KUBECONFIG set, and k for kubectl."""
+    from .shell import open_shell
+
+    open_shell(_existing_home())
+
+
+@app.command()
+def demo() -> None:
+    """Roll out, update and heal a Deployment, showing which component does each step."""
+    from .demo import play
+
+    play(_existing_home())
+
+
+@app.command()
+def stop(target: Target) -> None:
+    """Stop a component or a node, to see what happens without it."""
+    from .lifecycle import switch
+
+    switch(_existing_home(), target, running=False)
+
+
+@app.command()
+def start(target: Target) -> None:
+    """Start a component or a node that was stopped."""
+    from .lifecycle import switch
+
+    switch(_existing_home(), target, running=True)
+
+
+@app.command()
+def logs(
+    component: ComponentName,
+    follow: Annotated[bool, Option("--follow", "-f", help="Keep printing new lines.")] = False,
+    tail: Annotated[int | None, Option(min=0, help="Only this many of the last lines.")] = None,
+) -> None:
+    """Print the log of a component, or of the supervisor."""
+    from minik8s.cluster.logs import read
+
+    from .lifecycle import supervised_settings
+
+    home, name = _existing_home(), component_named(component, SUPERVISOR)
+    supervised_settings(home, f"logs {name}")
+    for text in read(home.log(name), tail, follow):
+        sys.stdout.buffer.write(text)
+        sys.stdout.buffer.flush()
+
+
+@app.command()
+def metrics(component: ComponentName) -> None:
+    """Print a component's Prometheus metrics."""
+    from minik8s.cluster.admin import Admin
+    from minik8s.cluster.settings import Settings
+
+    home, name = _existing_home(), component_named(component)
+    print(Admin(home, Settings.load(home)).text("GET", "/metrics", component=name), end="")
+
+
+def _add_foreground_command(name: str) -> None:
+    @app.command(
+        name,
+        help=f"Run {COMPONENTS[name].summary}.",
+        rich_help_panel="One component in the foreground",
+        add_help_option=False,
+        context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
+    )
+    def run(context: typer.Context) -> None:
+        run_main(COMPONENTS[name].module, context.args)
+
+
+for _name in COMPONENTS:
+    _add_foreground_command(_name)
+
+
+@app.command(hidden=True)
+def compose_setup(
+    credentials: Annotated[Path, Option(help="Has a folder for each component.")],
+    server: Annotated[str, Option(help="The API server, as the components reach it.")],
+    published: Annotated[list[str], Option(metavar="COMPONENT=PORT", help="Where the host reaches a component.")],
+    owner_like: Annotated[Path, Option(help="A file whose owner is to own the state folder.")],
+) -> None:
+    """Write the keys and the state folder of a Compose cluster."""
+    from minik8s.cluster.compose import set_up
+
+    set_up(Home.from_environment(), credentials, server, published, owner_like)
+
+
+@app.command(hidden=True)
+def healthcheck(component: ComponentName, port: Annotated[int, Option()], ca_file: Annotated[Path, Option()]) -> None:
+    """Exit with 0 if a component on this host is healthy."""
+    from minik8s.cluster.compose import check_health
+
+    check_health(component_named(component), port, ca_file)
+
+
+def _existing_home() -> Home:
+    home = Home.from_environment()
+    home.require()
+    return home
+
+
+def main() -> None:
+    try:
+        app(prog_name="minik8s")
+    except (ClusterError, ApiError, OSError) as error:
+        sys.exit(f"error: {error}")

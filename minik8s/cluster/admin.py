@@ -1,0 +1,68 @@
+"""How the commands talk to the components, as the cluster's admin.
+
+It blocks and uses the standard library, since importing the components' client takes longer than most commands.
+"""
+
+import http.client
+import json
+import ssl
+from functools import cached_property
+from typing import Any
+
+from minik8s import KUBERNETES_VERSION
+from minik8s.api.errors import ApiError, UnreachableError
+
+from .components import APISERVER, COMPONENTS, KUBELET
+from .home import Home
+from .settings import LOOPBACK, Settings
+
+
+class Admin:
+    """Every failure is an ApiError."""
+
+    def __init__(self, home: Home, settings: Settings, timeout: float = 30) -> None:
+        self._home, self._ports, self._timeout = home, settings.ports, timeout
+        self._connections: dict[str, http.client.HTTPSConnection] = {}
+
+    def request(self, method: str, path: str, body: Any = None, component: str = APISERVER) -> Any:
+        return json.loads(self.text(method, path, body, component))
+
+    def text(self, method: str, path: str, body: Any = None, component: str = APISERVER) -> str:
+        headers = {
+            "user-agent": f"minik8s/{KUBERNETES_VERSION}",
+            "content-type": "application/strategic-merge-patch+json" if method == "PATCH" else "application/json",
+        }
+        try:
+            connection = self._connections.pop(component, None) or self._connect(component)
+            connection.request(method, path, None if body is None else json.dumps(body).encode(), headers)
+            response = connection.getresponse()
+            text = response.read().decode(errors="replace")
+        except (OSError, http.client.HTTPException) as error:
+            raise UnreachableError(f"the {component} does not answer ({error}). See `minik8s status`.") from error
+        self._connections[component] = connection
+        if response.status < 300:
+            return text
+        if response.getheader("content-type", "").startswith("application/json") and '"message"' in text:
+            raise ApiError.from_status(json.loads(text))
+        raise ApiError(response.status, response.reason, text.strip())
+
+    def is_healthy(self, component: str) -> bool:
+        try:
+            self.text("GET", COMPONENTS[component].health_path, component=component)
+        except ApiError:
+            return False
+        return True
+
+    def hosted_nodes(self) -> dict[str, bool]:
+        """The kubelet's nodes, and whether each is switched on."""
+        return {name: node["running"] for name, node in self.request("GET", "/admin/nodes", None, KUBELET).items()}
+
+    def _connect(self, component: str) -> http.client.HTTPSConnection:
+        return http.client.HTTPSConnection(LOOPBACK, self._ports[component], timeout=self._timeout, context=self._tls)
+
+    @cached_property
+    def _tls(self) -> ssl.SSLContext:
+        """Not from the kubeconfig, which the user may have switched to another user."""
+        tls = ssl.create_default_context(cafile=self._home.pki / "ca.crt")
+        tls.load_cert_chain(self._home.pki / "admin.crt", self._home.pki / "admin.key")
+        return tls

@@ -1,0 +1,146 @@
+"""Starts, changes and stops a supervised cluster. Callers hold the state folder's lock."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterable
+from dataclasses import replace
+
+from . import logs
+from .admin import Admin
+from .components import COMPONENTS, SUPERVISOR
+from .home import ClusterError, Home, private_folder
+from .locks import holder
+from .ports import with_free_ports
+from .report import Report
+from .settings import Settings
+
+START_TIMEOUT, STOP_TIMEOUT = 120, 15
+_POLL = 0.01
+
+
+class _SupervisorGoneError(ClusterError):
+    pass
+
+
+def supervisor_of(home: Home) -> int | None:
+    return holder(home.pid_file(SUPERVISOR))
+
+
+def check_flags(home: Home, settings: Settings, component: str) -> None:
+    """Asks the component itself, since it alone knows its controllers and what values it takes."""
+    arguments = replace(settings, ports={component: 0}).arguments(home, component)
+    command = [sys.executable, "-P", "-m", "minik8s.cli", component, *arguments, "--check-flags"]
+    if (done := subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)).returncode:
+        raise ClusterError(f"the {component} refuses its flags: {done.stderr.strip().removeprefix('error: ')}")
+
+
+def apply(home: Home, old: Settings, new: Settings, awaited: Iterable[str] = COMPONENTS) -> Settings:
+    """Returns the settings in force, once the `awaited` that should run are healthy. On failure all is as it was."""
+    identity = new.identity or f"controlplane_{os.urandom(8).hex()}"
+    new = replace(new, identity=identity, generation=old.generation + 1)
+    if supervisor := supervisor_of(home):
+        in_use = {name: port for name, port in old.ports.items() if name not in old.stopped}
+        with contextlib.suppress(_SupervisorGoneError):  # it was just being stopped or killed
+            return _change(home, supervisor, old, with_free_ports(new, in_use), awaited)
+    _kill_all(home)  # what a killed supervisor left is on its way out, and safe to hurry
+    return _start(home, old, with_free_ports(new, in_use={}))
+
+
+def stop(home: Home) -> bool:
+    """Returns whether anything was running."""
+    was_running = bool(_living(home))
+    if supervisor := supervisor_of(home):
+        _signal(supervisor, signal.SIGTERM)
+        _signal(supervisor, signal.SIGCONT)
+        _wait_for_all(home)
+    _kill_all(home)
+    return was_running
+
+
+def _start(home: Home, old: Settings, new: Settings) -> Settings:
+    new.save(home)
+    for folder in (home.run, home.logs):
+        private_folder(folder)
+    with os.fdopen(os.open(home.log(SUPERVISOR), os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "ab") as log:
+        # With no pipe or terminal of ours, it outlives this command and does not hold up `$(minik8s up)`.
+        command = [sys.executable, "-P", "-u", "-m", "minik8s.cluster.supervisor", str(home.root)]
+        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True)
+    try:
+        while supervisor_of(home) != process.pid and process.poll() is None:
+            time.sleep(_POLL)
+        _wait_until_healthy(home, process.pid, new, Report(), COMPONENTS)
+    except BaseException:
+        process.terminate()
+        stop(home)
+        replace(old, ports=old.ports or new.ports).save(home)
+        raise
+    return new
+
+
+def _change(home: Home, supervisor: int, old: Settings, new: Settings, awaited: Iterable[str]) -> Settings:
+    before = Report.load(home, supervisor)
+    new.save(home)
+    _signal(supervisor, signal.SIGHUP)
+    try:
+        _wait_until_healthy(home, supervisor, new, before, awaited)
+    except BaseException as error:
+        replace(old, generation=new.generation + 1).save(home)
+        if not isinstance(error, _SupervisorGoneError):
+            _signal(supervisor, signal.SIGHUP)
+        raise
+    return new
+
+
+def _wait_until_healthy(
+    home: Home, supervisor: int, settings: Settings, before: Report, awaited: Iterable[str]
+) -> None:
+    admin, deadline = Admin(home, settings, timeout=2), time.monotonic() + START_TIMEOUT
+    waiting = [name for name in awaited if name not in settings.stopped]
+    # In a running cluster, one exit may be the end of a process that was killed just before this command.
+    allowed_restarts = {name: status.restarts + 1 for name, status in before.processes.items()}
+    while time.monotonic() < deadline:
+        if supervisor_of(home) != supervisor:
+            raise _SupervisorGoneError(_with_log(home, SUPERVISOR, "ended"))
+        report = Report.load(home, supervisor)
+        if report.generation == settings.generation:
+            for name in waiting:
+                if (status := report.processes[name]).restarts > allowed_restarts.get(name, 0):
+                    raise ClusterError(_with_log(home, name, status.last_exit))
+            while waiting and admin.is_healthy(waiting[0]):
+                del waiting[0]
+            if not waiting:
+                return
+        time.sleep(_POLL)
+    raise ClusterError(_with_log(home, [*waiting, SUPERVISOR][0], f"was not ready after {START_TIMEOUT} seconds"))
+
+
+def _with_log(home: Home, process: str, what: str) -> str:
+    lines = b"".join(logs.read(home.log(process), last_lines=8)).decode(errors="replace").splitlines()
+    return "\n  ".join([f"the {process} {what}. The end of `minik8s logs {process}`:", *lines])
+
+
+def _living(home: Home) -> list[int]:
+    return [pid for pid_file in home.run.glob("*.pid") if (pid := holder(pid_file))]
+
+
+def _signal(pid: int, number: int) -> None:
+    with contextlib.suppress(ProcessLookupError):
+        os.kill(pid, number)
+
+
+def _kill_all(home: Home) -> None:
+    for pid in _living(home):
+        _signal(pid, signal.SIGKILL)
+    if not _wait_for_all(home):
+        raise ClusterError(f"these processes of the cluster will not end: {_living(home)}")
+
+
+def _wait_for_all(home: Home) -> bool:
+    deadline = time.monotonic() + STOP_TIMEOUT
+    while (living := _living(home)) and time.monotonic() < deadline:
+        time.sleep(_POLL)
+    return not living
