@@ -4,6 +4,7 @@ import asyncio
 import logging
 
 from minik8s.api.errors import ApiError, UnreachableError
+from minik8s.api.heartbeats import RENEW_SECONDS, shortest_interval
 from minik8s.api.nodes import LEASE_NAMESPACE
 from minik8s.api.objects import Key, Object, name_of, uid_of
 from minik8s.api.resources import LEASES, NODES
@@ -16,8 +17,7 @@ from .hosts import Host, Hosts
 
 log = logging.getLogger(__name__)
 
-LEASE_SECONDS, RENEW_SECONDS = 40, 10
-MOST_PER_SECOND = 100
+LEASE_SECONDS = 40
 
 
 class Heartbeats:
@@ -25,7 +25,7 @@ class Heartbeats:
         self._hosts, self._clock = hosts, context.clock
         self._nodes = context.informers.get(NODES)
         self._client = context.client.unqueued()
-        self._interval = max(self._clock.wall(RENEW_SECONDS), min(len(hosts) / MOST_PER_SECOND, RENEW_SECONDS))
+        self._interval = max(self._clock.wall(RENEW_SECONDS), shortest_interval(len(hosts)))
         self._alarms: dict[str, asyncio.Event] = {host.name: asyncio.Event() for host in hosts}
         self._nodes.subscribe(self._node_changed)
         hosts.on_start(lambda host: self._alarms[host.name].set())

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 
 from minik8s.runtime.client import Client
 from minik8s.runtime.clock import Clock
+from minik8s.runtime.component import serving_diagnostics, wait_for_apiserver
 from minik8s.runtime.context import open_context
 from minik8s.runtime.kubeconfig import load_kubeconfig
 from minik8s.runtime.process import FatalError, run_process, run_together
 
+from .admin import admin_app
 from .heartbeats import Heartbeats
 from .hosts import Hosts
 from .machine import Machine
@@ -18,15 +20,14 @@ from .pods import PodLoop
 
 
 async def run(flags: Namespace, machines: Sequence[Machine]) -> None:
-    async with (
-        Client.connect(load_kubeconfig(flags.kubeconfig), "kubelet") as client,
-        open_context(client, Clock(flags.speed)) as context,
-    ):
+    async with Client.connect(load_kubeconfig(flags.kubeconfig), "kubelet") as client:
         try:
             hosts = Hosts(machines, client, flags.root_dir)
         except OSError as error:
             raise FatalError(f"cannot use --root-dir {flags.root_dir}: {error.strerror}") from error
-        await run_together(*(part(context, hosts).run() for part in (Heartbeats, NodeStatusLoop, PodLoop)))
+        async with serving_diagnostics(flags, admin_app(hosts)), open_context(client, Clock(flags.speed)) as context:
+            await wait_for_apiserver(client)
+            await run_together(*(part(context, hosts).run() for part in (Heartbeats, NodeStatusLoop, PodLoop)))
 
 
 def main(arguments: Sequence[str]) -> None:

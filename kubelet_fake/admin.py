@@ -1,0 +1,52 @@
+"""The admin channel: stops and starts a node's kubelet, which the Kubernetes API cannot do."""
+
+import orjson
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from minik8s.api.errors import ApiError, bad_request, internal_error, method_not_allowed, no_such_path, not_found
+from minik8s.api.objects import Object
+from minik8s.api.resources import NODES
+
+from .hosts import Hosts
+
+
+def admin_app(hosts: Hosts) -> ASGIApp:
+    """It checks no credentials: serve it behind `diagnostics`, which lets only admins through."""
+
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            response = JSONResponse(await _answer(hosts, Request(scope, receive)))
+        except ApiError as error:
+            response = JSONResponse(error.status(), error.code)
+        await response(scope, receive, send)
+
+    return app
+
+
+async def _answer(hosts: Hosts, request: Request) -> Object:
+    match request.method, request.scope["path"].strip("/").split("/"):
+        case "GET", ["admin", "nodes"]:
+            return {host.name: {"running": host.running} for host in hosts}
+        case "PUT", ["admin", "nodes", name]:
+            return _set_running(hosts, name, await request.body())
+        case _, ["admin", "nodes"] | ["admin", "nodes", _]:
+            raise method_not_allowed()
+    raise no_such_path()
+
+
+def _set_running(hosts: Hosts, name: str, body: bytes) -> Object:
+    if not (host := hosts.get(name)):
+        raise not_found(NODES, name)
+    try:
+        running = orjson.loads(body)["running"]
+    except (ValueError, KeyError, TypeError):
+        running = None
+    if not isinstance(running, bool):
+        raise bad_request('the body must be {"running": true} or {"running": false}')
+    try:
+        hosts.set_running(host, running)
+    except OSError as error:
+        raise internal_error(f"cannot write to --root-dir: {error.strerror}") from error
+    return {"running": running}
