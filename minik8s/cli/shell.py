@@ -7,6 +7,7 @@ So ours run after theirs.
 import os
 import shutil
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from shlex import quote
 from typing import NoReturn
@@ -22,23 +23,23 @@ def open_shell(home: Home) -> NoReturn:
         raise ClusterError("the cluster is not running. Start it with `minik8s up`.")
     if not shutil.which("kubectl"):
         print(f"note: {NO_KUBECTL}", file=sys.stderr)
-    command, environment = prepare(home, os.environ.get("SHELL") or "/bin/sh")
+    command, environment = prepare(home, os.environ.get("SHELL") or "/bin/sh", os.environ)
     print("In this shell kubectl, or k, uses minik8s. Leave it with `exit`.", file=sys.stderr, flush=True)
     try:
-        os.execvpe(command[0], command, os.environ | environment)
+        os.execvpe(command[0], command, environment)
     except OSError as error:
         raise ClusterError(f"cannot run your shell {command[0]}: {error.strerror}. Check $SHELL.") from error
 
 
-def prepare(home: Home, shell: str) -> tuple[list[str], dict[str, str]]:
-    """Writes the start-up files, and returns the command and what to add to its environment."""
+def prepare(home: Home, shell: str, inherited: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
+    """Writes the start-up files, and returns the command and its environment."""
     folder = home.run / "shell"
     # As programs they also work in scripts, in `watch`, and in shells that we know nothing of.
     for name, command in {"k": "kubectl", "minik8s": f"{quote(sys.executable)} -P -m minik8s.cli"}.items():
         write_private(folder / "bin" / name, f'#!/bin/sh\nexec {command} "$@"\n'.encode())
         (folder / "bin" / name).chmod(0o700)
     variables = {"KUBECONFIG": str(home.kubeconfig), "MINIK8S_HOME": str(home.root)}
-    environment = variables | {"PATH": f"{folder / 'bin'}{os.pathsep}{os.environ.get('PATH', os.defpath)}"}
+    environment = {**inherited, **variables, "PATH": f"{folder / 'bin'}:{inherited.get('PATH', os.defpath)}"}
     ours = "".join(f"export {name}={quote(value)}\n" for name, value in variables.items()) + "alias k=kubectl\n"
     prompt = f'PATH={quote(str(folder / "bin"))}:"$PATH"\nPS1="(minik8s) $PS1"\n'
 
@@ -52,14 +53,12 @@ def prepare(home: Home, shell: str) -> tuple[list[str], dict[str, str]]:
         case "zsh":
             write_private(folder / ".zshenv", _ZSHENV.format(folder=quote(str(folder)), ours=ours).encode())
             write_private(folder / ".zshrc", (_ZSHRC + ours + prompt + _ZSH_TAB).encode())
-            theirs = os.environ.get("ZDOTDIR") or str(Path.home())
+            theirs = inherited.get("ZDOTDIR") or inherited.get("HOME", "")
             return [shell], environment | {"ZDOTDIR": str(folder), "MINIK8S_ZDOTDIR": theirs}
         case "fish":
             return [shell, "--init-command", ours], environment
         case _:
-            return [shell], environment | {
-                "ENV": start_up_file("shrc", quote(os.environ.get("ENV", "")), ours + prompt)
-            }
+            return [shell], environment | {"ENV": start_up_file("shrc", quote(inherited.get("ENV", "")), ours + prompt)}
 
 
 _BASH_TAB = """\

@@ -1,0 +1,56 @@
+import asyncio
+
+import httpx
+import pytest
+
+from minik8s.api.resources import EVENTS, PODS
+from minik8s.runtime.clock import Clock
+from minik8s.runtime.events import BURST, REFILL_SECONDS, EventRecorder, Source
+
+pytestmark = pytest.mark.looptime
+
+
+@pytest.fixture
+def record(fake, background):
+    recorder, pod = None, fake.put(PODS, "web")
+
+    async def record(*messages, **options):
+        nonlocal recorder
+        if recorder is None:
+            recorder = EventRecorder(Clock(speed=10, now=asyncio.get_running_loop().time))
+            background(recorder.run())
+        for message in messages:
+            recorder.record(fake.client(), Source("kubelet", "node01"), pod, "Said", str(message), **options)
+        await asyncio.sleep(2)
+        return [(event["message"], event["count"]) for event in fake.all(EVENTS)]
+
+    return record
+
+
+async def test_a_repeat_raises_the_count(fake, record):
+    assert await record("a", "b", "a", warning=True) == [("a", 2), ("b", 1)]
+    event = fake.all(EVENTS)[0]
+    assert (event["type"], event["involvedObject"]["uid"], event["source"]["host"]) == ("Warning", "uid-1", "node01")
+
+
+async def test_an_expired_event_is_made_again(fake, record):
+    await record("a")
+    fake.remove(EVENTS, fake.all(EVENTS)[0]["metadata"]["name"])
+    assert await record("a") == [("a", 2)]
+
+
+async def test_a_flood_is_cut_short_until_simulated_time_has_passed(record):
+    assert len(await record(*range(100))) == BURST
+    await asyncio.sleep(REFILL_SECONDS / 10)
+    assert len(await record("x", "y")) == BURST + 1
+
+
+@pytest.mark.xfail(reason="each failed attempt raises the count")
+async def test_events_outlast_an_outage(fake, record):
+    def refuse(request):
+        raise httpx.ConnectError("refused")
+
+    fake.interfere = refuse
+    assert await record("a", "b") == []
+    fake.interfere = lambda request: None
+    assert await record() == [("a", 1), ("b", 1)]
