@@ -1,0 +1,28 @@
+"""The scheduler process."""
+
+from argparse import Namespace
+from collections.abc import Sequence
+
+from minik8s.api.names import dns_subdomain
+from minik8s.runtime.component import component_flags, leading
+from minik8s.runtime.process import run_process
+
+from .scheduler import Scheduler
+
+
+async def run(flags: Namespace) -> None:
+    async with leading(flags, "scheduler") as context:
+        await Scheduler(context, flags.scheduler_name).run()
+
+
+def _name(text: str) -> str:
+    if complaints := dns_subdomain(text):
+        raise ValueError(f'"{text}": {"; ".join(complaints)}')
+    return text
+
+
+def main(arguments: Sequence[str]) -> None:
+    parser = component_flags("scheduler", "Chooses a node for each pod that has none.")
+    parser.add("--scheduler-name", _name, "default-scheduler", "schedule the pods whose schedulerName is this")
+    flags = parser.parse_args(arguments)
+    run_process(run(flags), flags.v)
