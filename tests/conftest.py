@@ -15,6 +15,7 @@ from hypothesis import settings
 from minik8s.api.objects import random_suffix
 from minik8s.api.resources import NAMESPACES, SERVICE_ACCOUNTS
 from tests.harness.flavours import FLAVOURS, bare_server, whole_cluster
+from tests.harness.mutations import sample
 from tests.harness.programs import HAS_REFERENCE
 from tests.harness.stack import Stack
 
@@ -102,6 +103,13 @@ def pair(shared):
     name = f"test-{random_suffix(8)}"
     servers = [shared(bare_server, flavour) for flavour in ("minik8s", "reference")]
     return [_with_service_account(_in_new_namespace(server.api, name)) for server in servers]
+
+
+@pytest.fixture
+def sampler(request):
+    """`sampler(cases, size)` gives a seeded sample of the cases or, with --all, every one."""
+    whole = request.config.getoption("--all")
+    return lambda cases, size: sample(cases, None if whole else size, request.node.name)
 
 
 @pytest.fixture

@@ -1,0 +1,1 @@
+"""Turns request bodies into plain values: JSON, YAML and protobuf."""

@@ -1,0 +1,5 @@
+"""Services and the kinds around them."""
+
+from ...registry.strategy import Strategy
+
+STRATEGIES: tuple[type[Strategy], ...] = ()

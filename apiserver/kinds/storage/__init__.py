@@ -1,0 +1,5 @@
+"""Volumes, claims, classes and devices."""
+
+from ...registry.strategy import Strategy
+
+STRATEGIES: tuple[type[Strategy], ...] = ()

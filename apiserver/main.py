@@ -1,0 +1,49 @@
+"""Puts the API server together."""
+
+import contextlib
+import logging
+import time
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+
+from minik8s.runtime.process import FatalError, run_process, run_together
+from minik8s.runtime.serving import listen, serve, server_tls
+
+from . import kinds
+from .admission.plugins import PLUGINS
+from .bootstrap import bootstrap
+from .custom import kinds as custom
+from .expiry import expire_events
+from .http.gateway import Gateway
+from .http.routes import build_routes
+from .registry.registry import Registry
+from .settings import Settings, flag_parser
+from .store.log import Log, LogError
+from .store.store import Retention, Store
+
+log = logging.getLogger(__name__)
+
+
+async def open_registry(disk: Log, flags: Namespace, now: Callable[[], float] = time.time) -> Registry:
+    store = Store(disk, Retention(flags.history_changes, flags.history_duration), now)
+    strategies = (*kinds.STRATEGIES, *custom.STRATEGIES)
+    registry = Registry(store, Settings.of(flags), now, strategies, PLUGINS, custom.custom_kinds)
+    bootstrap(registry)
+    try:
+        await store.durable()
+    except LogError as error:
+        raise FatalError(f"cannot write {flags.database}: {error}") from error
+    return registry
+
+
+async def run(flags: Namespace) -> None:
+    tls = server_tls(flags)
+    with listen(flags) as listener, contextlib.closing(Log(flags.database)) as disk:
+        registry = await open_registry(disk, flags)
+        log.info("serving on %s:%d at revision %d", *listener.getsockname()[:2], registry.store.revision)
+        await run_together(serve(Gateway(registry, build_routes(registry)), listener, tls), expire_events(registry))
+
+
+def main(arguments: Sequence[str]) -> None:
+    flags = flag_parser().parse_args(arguments)
+    run_process(run(flags), flags.v)

@@ -1,0 +1,1 @@
+"""The three patch formats that are not server-side apply."""

@@ -1,0 +1,1 @@
+"""The one path that every kind takes through create, update, delete and list."""

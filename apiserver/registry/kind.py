@@ -1,0 +1,64 @@
+"""A resource that the server serves, with all that the generic path needs to know of it."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import orjson
+
+from minik8s.api.objects import Object
+from minik8s.api.resources import Resource
+
+from ..fields.sets import Fields
+from ..store.collection import Record
+from .schemas import Schema
+from .strategy import ConvertedStrategy, Strategy
+from .subresources import Facet, Scale, Status, Subresource, Whole
+
+
+class Kind:
+    def __init__(self, discovery: Object, schema: Schema, strategy: Strategy, list_kind: str = "") -> None:
+        """`discovery` is its entry in aggregated discovery, with its group and version added."""
+        self.discovery, self.schema, self.strategy = discovery, schema, strategy
+        names = discovery["group"], discovery["version"], discovery["resource"], schema.kind
+        self.resource = Resource(*names, namespaced=discovery["scope"] == "Namespaced")
+        self.list_kind = list_kind or f"{schema.kind}List"
+        self.verbs = {"": discovery["verbs"]} | {
+            s["subresource"]: s["verbs"] for s in discovery.get("subresources", ())
+        }
+        self.has_status = "status" in self.verbs
+        self.conversion = strategy if isinstance(strategy, ConvertedStrategy) else None
+        self.collection = str(self.conversion.stored_as if self.conversion else self.resource)
+        """The name under which the store keeps its objects."""
+        self._prefix = orjson.dumps(schema.header)[:-1] + b","
+
+    @cached_property
+    def subresources(self) -> Mapping[str, Subresource]:
+        """Under the empty name is the object itself."""
+        usual: dict[str, Facet] = {"": Whole(), "status": Status(), "scale": Scale()}
+        return {
+            name: handler for name, handler in {**usual, **self.strategy.subresources}.items() if name in self.verbs
+        }
+
+    def ignored_fields(self, subresource: str) -> Fields:
+        """What a write there cannot change, and so cannot come to own."""
+        facet = self.subresources[subresource]
+        return facet.ignored(self) if isinstance(facet, Facet) else {}
+
+    def read(self, record: Record) -> Object:
+        """A copy that the caller may change."""
+        return self.conversion.from_storage(record.object()) if self.conversion else record.object()
+
+    def encode(self, record: Record, *, header: bool = True) -> bytes:
+        data = orjson.dumps(self.read(record)) if self.conversion else record.data
+        return self._prefix + data[1:] if header else data
+
+    def fields(self, record: Record) -> Mapping[str, str]:
+        """What field selectors see of a record."""
+        if record.fields is None or record.fields[0] is not self:
+            namespace, _, name = record.key.rpartition("/")
+            fields = {"metadata.name": name, "metadata.namespace": namespace}
+            if selectable := self.strategy.selectable:
+                obj = self.read(record)
+                fields |= {path: value(obj) for path, value in selectable.items()}
+            record.fields = self, fields
+        return record.fields[1]

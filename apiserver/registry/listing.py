@@ -1,0 +1,103 @@
+"""Selects objects, and lists them a page at a time."""
+
+import base64
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+
+import orjson
+
+from minik8s.api.errors import ApiError, bad_request, expired
+from minik8s.api.objects import Key, Object
+from minik8s.api.selectors import parse_field_selector, parse_label_selector
+
+from ..store.collection import Record
+from .call import Call
+
+_METADATA_FIELDS = ("metadata.name", "metadata.namespace")
+
+
+class Selection:
+    """The objects of one kind that a namespace and two selectors pick."""
+
+    def __init__(self, call: Call, labels: str = "", fields: str = "") -> None:
+        self.kind, self.namespace = call.kind, call.namespace
+        self.store = call.registry.store
+        self.collection = self.store.collection(call.kind.collection)
+        try:
+            self._labels, self._fields = parse_label_selector(labels), parse_field_selector(fields)
+        except ValueError as error:
+            raise bad_request(str(error)) from None
+        selectable = call.kind.strategy.selectable
+        for field, _, _ in self._fields.requirements:
+            if field not in _METADATA_FIELDS and field not in selectable:
+                only = f'"{field}" is not a known field selector: only "metadata.name", "metadata.namespace"'
+                raise bad_request(f"field label not supported: {field}" if selectable else only)
+        self.is_filtered = bool(self._labels.requirements or self._fields.requirements)
+        self._prefix = f"{call.namespace}/" if call.namespace else ""
+
+    def matches(self, record: Record) -> bool:
+        return (
+            record.key.startswith(self._prefix)
+            and self._labels.matches(record.labels)
+            and (not self._fields.requirements or self._fields.matches(self.kind.fields(record)))
+        )
+
+    def records(self, revision: int, after: str = "") -> Iterator[Record]:
+        records: Iterable[Record]
+        name = self._fields.exactly("metadata.name")
+        if (
+            name
+            and not after
+            and revision == self.store.revision
+            and self.kind.resource.namespaced <= bool(self.namespace)
+        ):
+            records = filter(None, [self.collection.get(str(Key(self.namespace, name)))])
+        else:
+            records = self.collection.records_at(revision, self.namespace, after)
+        for requirement in self._labels.requirements:
+            records = _having(records, requirement.matches)
+        return filter(self.matches, records) if self._fields.requirements else iter(records)
+
+    def check_reachable(self, revision: int) -> None:
+        if revision > self.store.revision:
+            message = f"Timeout: Too large resource version: {revision}, current: {self.store.revision}"
+            causes = [{"reason": "ResourceVersionTooLarge", "message": "Too large resource version"}]
+            raise ApiError(504, "Timeout", message, {"causes": causes, "retryAfterSeconds": 1})
+
+
+def _having(records: Iterable[Record], matches: Callable[[Mapping[str, str]], bool]) -> Iterator[Record]:
+    return (record for record in records if matches(record.labels))
+
+
+@dataclass(frozen=True)
+class Page:
+    records: list[Record]
+    metadata: Object
+
+
+def list_page(selection: Selection, *, limit: int = 0, token: str = "", exactly: int | None = None) -> Page:
+    """Every page of a list comes from the revision of its first."""
+    revision, after = _read_token(token) if token else (exactly or selection.store.revision, "")
+    selection.check_reachable(revision)
+    if revision < selection.collection.compacted:
+        what = "provided continue parameter is too old to display a consistent list result"
+        what += ". You can start a new list without the continue parameter"
+        raise expired(f"The {what if token else 'resourceVersion for the provided list is too old'}.")
+    matching = selection.records(revision, after)
+    records = list(islice(matching, limit) if limit > 0 else matching)
+    metadata: Object = {"resourceVersion": str(revision)}
+    if next(matching, None):
+        token_bytes = orjson.dumps({"v": "meta.k8s.io/v1", "rv": revision, "start": records[-1].key})
+        metadata["continue"] = base64.urlsafe_b64encode(token_bytes).decode().rstrip("=")
+        if not selection.is_filtered:
+            metadata["remainingItemCount"] = 1 + len(list(matching))
+    return Page(records, metadata)
+
+
+def _read_token(token: str) -> tuple[int, str]:
+    try:
+        position = orjson.loads(base64.urlsafe_b64decode(token + "=="))
+        return int(position["rv"]), str(position["start"])
+    except (ValueError, LookupError, TypeError):
+        raise bad_request("invalid continue token: continue key is not valid") from None

@@ -1,0 +1,1 @@
+"""Objects in memory, and the log on disk that makes them durable."""
