@@ -1,0 +1,102 @@
+"""A ReplicaSet keeps a number of like pods running. A ReplicationController is its older twin."""
+
+from collections.abc import Sequence
+
+from minik8s.api.conditions import conditions_of, find_condition, with_condition, without_condition
+from minik8s.api.errors import ApiError
+from minik8s.api.objects import Key, Object, controller_of, is_deleting, labels_of, namespace_of
+from minik8s.api.pods import is_active, is_ready
+from minik8s.api.resources import PODS, REPLICA_SETS, REPLICATION_CONTROLLERS, Resource
+from minik8s.runtime.actions import Plan, Together
+from minik8s.runtime.clock import Clock
+
+from ..base import ManagedController
+from .ownership import Dependents, by_controller
+from .pods import Availability, create_pod, delete_pod, least_valuable, pod_from, replica_state
+from .status import nonzero, paced, patch_status
+
+BURST = 500
+"""The most pods that one pass creates or deletes."""
+FEW = 3
+"""So many pods are created at once, without a slow start, unless the last attempt was refused."""
+FAILURE = "ReplicaFailure"
+
+
+class ReplicaSetController(ManagedController):
+    name = "replicaset-controller"
+    aliases = ("replicaset",)
+    resource = REPLICA_SETS
+
+    def set_up(self) -> None:
+        self.workers = self.options.concurrent_replicaset_syncs
+        self.pods = Dependents(self, PODS, replica_state)
+
+    async def reconcile(self, replica_set: Object) -> Plan:
+        claim = self.pods.claim(replica_set)
+        pods = list(filter(is_active, claim.owned))
+        relatives = self._relatives(replica_set) if len(pods) > replica_set["spec"]["replicas"] else ()
+        return claim.changes or plan(self.resource, replica_set, pods, self.clock, relatives)
+
+    def on_refusal(self, key: Key, error: ApiError) -> Plan:
+        if not (replica_set := self.objects.get(key)):
+            return []
+        pods = list(filter(is_active, self.pods.of(replica_set)))
+        return report_refusal(self.resource, replica_set, pods, self.clock, error.message)
+
+    def _relatives(self, replica_set: Object) -> list[Object]:
+        """The active pods of the whole Deployment."""
+        owner = controller_of(replica_set)
+        siblings = self.objects.find(by_controller, (namespace_of(replica_set), owner["uid"])) if owner else ()
+        return [pod for sibling in siblings for pod in self.pods.of(sibling) if is_active(pod)]
+
+
+class ReplicationControllerController(ReplicaSetController):
+    name = "replicationcontroller-controller"
+    aliases = ("replicationcontroller",)
+    event_source = "replication-controller"
+    resource = REPLICATION_CONTROLLERS
+
+
+def plan(
+    resource: Resource, replica_set: Object, pods: Sequence[Object], clock: Clock, relatives: Sequence[Object] = ()
+) -> Plan:
+    """Creates the pods that are missing or deletes those that are surplus, and reports what there is."""
+    availability = Availability.under(replica_set, clock)
+    status, conditions = _counts(replica_set, pods, availability), conditions_of(replica_set)
+    missing = 0 if is_deleting(replica_set) else replica_set["spec"]["replicas"] - len(pods)
+    if not missing:
+        status |= nonzero(conditions=without_condition(conditions, FAILURE))
+        return [*paced(patch_status(resource, replica_set, status), len(pods)), *availability.recheck(pods)]
+
+    if missing > 0:
+        create = create_pod(replica_set, pod_from(replica_set["spec"]["template"], replica_set))
+        wary = missing > FEW or find_condition(conditions, FAILURE) is not None
+        change = Together([create] * min(missing, BURST), slow_start=wary)
+    else:
+        surplus = least_valuable(pods, min(-missing, BURST), relatives)
+        change = Together([delete_pod(replica_set, pod) for pod in surplus])
+    # The change brings on another pass, and a new generation alone can wait for that.
+    status |= nonzero(conditions=conditions)
+    is_news = status != replica_set["status"] | {"observedGeneration": status["observedGeneration"]}
+    return [change, *(patch_status(resource, replica_set, status) if is_news else ())]
+
+
+def report_refusal(resource: Resource, replica_set: Object, pods: Sequence[Object], clock: Clock, why: str) -> Plan:
+    """Notes why pods cannot be created or deleted. The first message stays, as each would name another pod."""
+    conditions, missing = conditions_of(replica_set), replica_set["spec"]["replicas"] - len(pods)
+    if missing and not find_condition(conditions, FAILURE):
+        reason = "FailedCreate" if missing > 0 else "FailedDelete"
+        failure = {"type": FAILURE, "status": "True", "reason": reason, "message": why}
+        conditions = with_condition(conditions, failure, clock.now())
+    status = _counts(replica_set, pods, Availability.under(replica_set, clock)) | nonzero(conditions=conditions)
+    return patch_status(resource, replica_set, status)
+
+
+def _counts(replica_set: Object, pods: Sequence[Object], availability: Availability) -> Object:
+    labels = labels_of(replica_set["spec"]["template"]).items()
+    ready = list(filter(is_ready, pods))
+    return {"replicas": len(pods), "observedGeneration": replica_set["metadata"]["generation"]} | nonzero(
+        fullyLabeledReplicas=sum(labels <= labels_of(pod).items() for pod in pods),
+        readyReplicas=len(ready),
+        availableReplicas=sum(map(availability.holds_for, ready)) if availability.wait else len(ready),
+    )

@@ -1,0 +1,51 @@
+"""How workload controllers write their status."""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from minik8s.api.objects import EMPTY, Object
+from minik8s.api.resources import Resource
+from minik8s.api.times import parse_timestamp
+from minik8s.runtime.actions import Action, Execution, Patch, Plan
+from minik8s.runtime.clock import Clock
+
+REST_PER_POD, SHORTEST_REST, LONGEST_REST = 50e-6, 0.002, 0.5
+
+
+def nonzero(**fields: object) -> Object:
+    """The fields that the server would keep: it drops those that are zero or empty."""
+    return {name: value for name, value in fields.items() if value}
+
+
+def patch_status(resource: Resource, obj: Object, status: Object, annotations: Mapping[str, str] = EMPTY) -> Plan:
+    """Sends only what differs. Unlike an update, that cannot conflict with someone who changes the spec."""
+    old = obj.get("status", {})
+    changes = {field: status.get(field) for field in old.keys() | status.keys() if old.get(field) != status.get(field)}
+    patch = nonzero(status=changes, metadata=nonzero(annotations=dict(annotations)))
+    return [Patch(resource, obj, patch, "status")] if patch else []
+
+
+@dataclass(frozen=True)
+class Rest(Action):
+    """Holds the key for some real seconds, so that the next pass takes in many changes at once."""
+
+    seconds: float
+
+    async def run(self, execution: Execution) -> None:
+        await asyncio.sleep(self.seconds)
+
+
+def paced(report: Plan, pods: int) -> Plan:
+    """A pass reads every pod. Were there one for each pod that starts, a large set would cost its size squared."""
+    seconds = min(pods * REST_PER_POD, LONGEST_REST)
+    return [*report, Rest(seconds)] if report and seconds >= SHORTEST_REST else report
+
+
+def time_left(clock: Clock, since: str, simulated_seconds: float) -> float:
+    """Real seconds until a deadline that runs from a timestamp.
+
+    A timestamp is rounded down to a whole second, which at high speed is a long time. This allows for it,
+    so that no deadline strikes more than one simulated second early.
+    """
+    return clock.remaining(parse_timestamp(since) + max(1 - clock.wall(1), 0), simulated_seconds)
