@@ -125,7 +125,8 @@ def test_a_rollback_renumbers_the_earlier_replica_set():
 
 def test_a_taken_name_changes_the_hash():
     owner = deployment()
-    assert re.fullmatch("web-[4-9bcdf]{1,10}", taken := hashed_name(owner))
+    taken = hashed_name(owner)
+    assert re.fullmatch("web-[4-9bcdf]{1,10}", taken)
     actions = plan(Rollout.of(owner, []), Cache([stored("ReplicaSet", taken)]), CLOCK)
     assert steps(actions) == []
     assert hashed_name(after(actions, owner)) != taken
