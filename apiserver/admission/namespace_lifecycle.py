@@ -5,6 +5,7 @@ from minik8s.api.objects import Key, is_deleting
 from minik8s.api.resources import NAMESPACES
 
 from .chain import Attempt, Plugin
+from .refusal import refusal
 
 IMMORTAL = ("default", "kube-system", "kube-public")
 
@@ -25,9 +26,9 @@ class NamespaceLifecycle(Plugin):
 
 
 def _terminating(attempt: Attempt) -> ApiError:
-    namespace, metadata = attempt.call.namespace, attempt.obj["metadata"]
+    namespace = attempt.call.namespace
     why = f"unable to create new content in namespace {namespace} because it is being terminated"
-    error = forbidden(attempt.call.resource, metadata.get("name") or metadata.get("generateName", ""), why)
+    error = refusal(attempt, why)
     message = f"namespace {namespace} is being terminated"
     cause = {"reason": "NamespaceTerminating", "message": message, "field": "metadata.namespace"}
     error.details = (error.details or {}) | {"causes": [cause]}
