@@ -1,0 +1,1 @@
+"""The kinds that keep a set of pods running."""

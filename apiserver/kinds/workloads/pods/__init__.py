@@ -1,0 +1,1 @@
+"""Pod, with its subresources."""

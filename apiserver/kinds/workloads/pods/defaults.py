@@ -1,0 +1,82 @@
+"""What a Pod gets beyond the defaults of a template."""
+
+from fractions import Fraction
+
+from minik8s.api.objects import Object
+from minik8s.api.pods import total_resources
+from minik8s.api.quantity import Quantity, milli, parse_quantity
+
+from ....schema.defaults import defaults_for
+from ..podspec.parts import containers_of
+
+LASTING = ("initContainers", "containers")
+
+
+@defaults_for("core.v1.Pod")
+def _default_pod(pod: Object) -> None:
+    spec = pod["spec"]
+    spec.setdefault("enableServiceLinks", True)
+    if spec["terminationGracePeriodSeconds"] < 0:
+        spec["terminationGracePeriodSeconds"] = 1
+    for container in containers_of(spec, LASTING):
+        if "limits" in (resources := container["resources"]):
+            resources["requests"] = resources["limits"] | resources.get("requests", {})
+        if "hostNetwork" in spec:
+            for port in container.get("ports", ()):
+                if port["containerPort"]:
+                    port.setdefault("hostPort", port["containerPort"])
+    if spec.get("resources"):
+        _default_pod_resources(spec)
+
+
+def _default_pod_resources(spec: Object) -> None:
+    """A pod with limits of its own requests what its containers do or, where they ask nothing, its limit."""
+    resources = spec["resources"]
+    if "limits" not in resources and "requests" not in resources:
+        return
+    for name, amount in container_totals(spec, "limits").items():
+        if name.startswith("hugepages-") and name not in resources.get("requests", ()):
+            resources.setdefault("limits", {}).setdefault(name, amount)
+    if "limits" in resources:
+        limits = {n: v for n, v in resources["limits"].items() if n in ("cpu", "memory") or n.startswith("hugepages-")}
+        asked = {n: v for n, v in container_totals(spec, "requests").items() if n in ("cpu", "memory")}
+        if requests := limits | asked | resources.get("requests", {}):
+            resources["requests"] = requests
+
+
+def container_totals(spec: Object, which: str) -> dict[str, str]:
+    """What the containers need together, each amount in the notation of the first to state it."""
+    lists = {name: spec.get(name) or () for name in LASTING}
+    totals = total_resources(lists, "limits" if which == "limits" else "requests")
+    amounts: dict[str, str] = {}
+    for container in containers_of(spec, reversed(LASTING)):
+        for name, text in container["resources"].get(which, {}).items():
+            amounts.setdefault(name, str(Quantity(Fraction(totals[name], 1000), parse_quantity(text).notation)))
+    return amounts
+
+
+@defaults_for("core.v1.PodStatus")
+def _mirror_addresses(status: Object) -> None:
+    """`podIP` is the first of `podIPs`, and wins where they disagree."""
+    if "podIPs" in status:
+        if status.setdefault("podIP", status["podIPs"][0]["ip"]) != status["podIPs"][0]["ip"]:
+            status["podIPs"] = [{"ip": status["podIP"]}]
+        if not status["podIP"]:
+            del status["podIP"]
+    elif "podIP" in status:
+        status["podIPs"] = [{"ip": status["podIP"]}]
+
+
+def qos_class(spec: Object) -> str:
+    """Guaranteed if all CPU and memory is limited to what is requested; BestEffort if none is asked for."""
+    holders = [spec] if "resources" in spec else containers_of(spec, LASTING)
+    if not any(holder["resources"] for holder in holders):
+        return "BestEffort"
+    pairs = [
+        [max(milli(holder["resources"].get(which, {}).get(name, "0")), 0) for which in ("requests", "limits")]
+        for holder in holders
+        for name in ("cpu", "memory")
+    ]
+    if not any(request or limit for request, limit in pairs):
+        return "BestEffort"
+    return "Guaranteed" if all(request == limit > 0 for request, limit in pairs) else "Burstable"

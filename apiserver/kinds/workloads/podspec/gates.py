@@ -1,0 +1,22 @@
+"""Fields that Kubernetes 1.34 knows but drops, because their feature gates are off by default."""
+
+from minik8s.api.objects import Object
+
+from .parts import containers_of
+
+
+def drop_gated_fields(spec: Object) -> None:
+    spec.pop("hostnameOverride", None)
+    for volume in spec.get("volumes", ()):
+        volume.pop("image", None)
+        for source in volume.get("projected", {}).get("sources") or ():
+            source.pop("clusterTrustBundle", None)
+            source.pop("podCertificate", None)
+    for container in containers_of(spec):
+        container.pop("restartPolicyRules", None)
+        lifecycle = container.get("lifecycle")
+        if lifecycle and lifecycle.pop("stopSignal", None) is not None and not lifecycle:
+            del container["lifecycle"]
+        for variable in container.get("env", ()):
+            if "valueFrom" in variable:
+                variable["valueFrom"].pop("fileKeyRef", None)
