@@ -13,6 +13,8 @@ from minik8s.api.times import parse_timestamp
 from minik8s.runtime.actions import Create, Delete, Event, Plan, Requeue
 from minik8s.runtime.clock import Clock
 
+BURST = 500
+"""The most pods that one pass creates or deletes."""
 DELETION_COST = "controller.kubernetes.io/pod-deletion-cost"
 _PHASE_ORDER = {"Pending": 0, "Unknown": 1, "Running": 2}
 

@@ -12,11 +12,9 @@ from minik8s.runtime.clock import Clock
 
 from ..base import ManagedController
 from .ownership import Dependents, by_controller
-from .pods import Availability, create_pod, delete_pod, least_valuable, pod_from, replica_state
-from .status import nonzero, paced, patch_status
+from .pods import BURST, Availability, create_pod, delete_pod, least_valuable, pod_from, replica_state
+from .status import nonzero, patch_status, rest_after
 
-BURST = 500
-"""The most pods that one pass creates or deletes."""
 FEW = 3
 """So many pods are created at once, without a slow start, unless the last attempt was refused."""
 FAILURE = "ReplicaFailure"
@@ -66,7 +64,8 @@ def plan(
     missing = 0 if is_deleting(replica_set) else replica_set["spec"]["replicas"] - len(pods)
     if not missing:
         status |= nonzero(conditions=without_condition(conditions, FAILURE))
-        return [*paced(patch_status(resource, replica_set, status), len(pods)), *availability.recheck(pods)]
+        report = patch_status(resource, replica_set, status)
+        return [*report, *rest_after(report, len(pods)), *availability.recheck(pods)]
 
     if missing > 0:
         create = create_pod(replica_set, pod_from(replica_set["spec"]["template"], replica_set))

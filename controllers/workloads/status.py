@@ -36,10 +36,10 @@ class Rest(Action):
         await asyncio.sleep(self.seconds)
 
 
-def paced(report: Plan, pods: int) -> Plan:
+def rest_after(report: Plan, pods: int) -> Plan:
     """A pass reads every pod. Were there one for each pod that starts, a large set would cost its size squared."""
     seconds = min(pods * REST_PER_POD, LONGEST_REST)
-    return [*report, Rest(seconds)] if report and seconds >= SHORTEST_REST else report
+    return [Rest(seconds)] if report and seconds >= SHORTEST_REST else []
 
 
 def time_left(clock: Clock, since: str, simulated_seconds: float) -> float:

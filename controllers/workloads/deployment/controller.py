@@ -13,8 +13,7 @@ from minik8s.runtime.informer import Cache
 
 from ...base import ManagedController
 from ..ownership import Dependents, by_controller
-from ..status import patch_status
-from ..templates import collisions_of, hashed_name
+from ..templates import hashed_name, note_collision
 from . import progress, replicasets, sizes
 from .rollout import Rollout, size
 
@@ -89,11 +88,10 @@ def _resize(rollout: Rollout, resizes: list[sizes.Resize]) -> Plan:
 
 
 def _begin(rollout: Rollout, replicas: int, shrink: Plan, existing: Cache, clock: Clock) -> Plan:
-    """Creates the new ReplicaSet. If another has its name, a higher collisionCount gives the next pass a new one."""
+    """Creates the new ReplicaSet, unless another has its name."""
     deployment, create = rollout.deployment, replicasets.create(rollout, replicas)
     if existing.get(key_of(create.obj)):
-        collided = deployment["status"] | {"collisionCount": collisions_of(deployment) + 1}
-        return patch_status(DEPLOYMENTS, deployment, collided)
+        return note_collision(DEPLOYMENTS, deployment)
     created = progress.progressing("True", "NewReplicaSetCreated", f'Created new replica set "{name_of(create.obj)}"')
     return [create, *shrink, *progress.report(replace(rollout, new=create.obj | {"status": {}}), clock, created)]
 

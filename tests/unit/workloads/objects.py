@@ -2,7 +2,8 @@
 
 from minik8s.api.objects import controller_reference, name_of
 from minik8s.api.times import timestamp
-from minik8s.runtime.actions import Event, Patch, Requeue, Together, Write
+from minik8s.controllers.workloads.history import History
+from minik8s.runtime.actions import Event, Patch, Requeue, Write
 from minik8s.runtime.clock import Clock
 
 NOW = 1_800_000_000
@@ -47,7 +48,7 @@ def pod(name, ready=100, *, phase="Running", node="node01", labels=LABELS, statu
 
 def flat(plan):
     for action in plan:
-        yield from flat(action.actions) if isinstance(action, Together) else [action]
+        yield from flat(action.actions) if hasattr(action, "actions") else [action]
 
 
 def writes(plan):
@@ -90,3 +91,13 @@ def requeue(plan):
 
 def _is_status(write):
     return getattr(write, "subresource", "") == "status"
+
+
+def history_of(owner, *images):
+    """Revisions named after their images, earliest first."""
+    revisions = [
+        stored("ControllerRevision", image, labels={"controller-revision-hash": image})
+        | {"revision": number, "data": {"spec": {"template": template(image) | {"$patch": "replace"}}}}
+        for number, image in enumerate(images, 1)
+    ]
+    return History.of(owner, revisions)
