@@ -1,20 +1,50 @@
 """The objects that a cluster has from the start."""
 
+import base64
+
 from minik8s.api.objects import Object, key_of
-from minik8s.api.resources import NAMESPACES, Resource
+from minik8s.api.resources import (
+    CONFIG_MAPS,
+    ENDPOINT_SLICES,
+    ENDPOINTS,
+    NAMESPACES,
+    SERVICE_CIDRS,
+    SERVICES,
+    STORAGE_CLASSES,
+    Resource,
+)
+from minik8s.api.volumes import DEFAULT_CLASS, HOSTPATH_PROVISIONER
 
 from .registry import writes
 from .registry.registry import Registry
 from .schema.table import read_table
 
 NAMESPACE_NAMES = ("default", "kube-node-lease", "kube-public", "kube-system")
+CONTROL_PLANE_ADDRESS, CONTROL_PLANE_PORT = "172.30.1.2", 6443
+"""Where pods find the API server: on the simulated node `controlplane`, whatever it listens on here."""
+_CLUSTER_INFO = """\
+apiVersion: v1
+kind: Config
+clusters:
+- name: ""
+  cluster:
+    certificate-authority-data: {authority}
+    server: {server}
+"""
 
 
 def bootstrap(registry: Registry) -> None:
     """Runs at every start, so that what was deleted by mistake comes back."""
+    is_first_start = not registry.collection(NAMESPACES)
     for name in NAMESPACE_NAMES:
         ensure(registry, NAMESPACES, {"metadata": {"name": name}})
     _ensure_recorded(registry)
+    _ensure_kubernetes_service(registry)
+    _ensure_authorities(registry)
+    if is_first_start:  # it is the user's to replace
+        metadata = {"name": "standard", "annotations": {DEFAULT_CLASS: "true"}}
+        standard = {"metadata": metadata, "provisioner": HOSTPATH_PROVISIONER, "allowVolumeExpansion": True}
+        ensure(registry, STORAGE_CLASSES, standard)
 
 
 def ensure(registry: Registry, resource: Resource, value: Object) -> None:
@@ -38,3 +68,36 @@ def _ensure_recorded(registry: Registry) -> None:
             for condition in obj.get("status", {}).get("conditions", ()):
                 condition["lastTransitionTime"] = registry.timestamp()
             registry.save(call, obj)
+
+
+def _ensure_kubernetes_service(registry: Registry) -> None:
+    network = registry.settings.service_cluster_ip_range
+    ensure(registry, SERVICE_CIDRS, {"metadata": {"name": "kubernetes"}, "spec": {"cidrs": [str(network)]}})
+
+    def named(labels: dict[str, str]) -> Object:
+        return {"metadata": {"namespace": "default", "name": "kubernetes", "labels": labels}}
+
+    spec = {"clusterIP": str(network[1]), "ports": [{"name": "https", "port": 443, "targetPort": CONTROL_PLANE_PORT}]}
+    ensure(registry, SERVICES, named({"component": "apiserver", "provider": "kubernetes"}) | {"spec": spec})
+    ports = [{"name": "https", "port": CONTROL_PLANE_PORT}]
+    subsets = [{"addresses": [{"ip": CONTROL_PLANE_ADDRESS}], "ports": ports}]
+    ensure(registry, ENDPOINTS, named({"endpointslice.kubernetes.io/skip-mirror": "true"}) | {"subsets": subsets})
+    endpoints = [{"addresses": [CONTROL_PLANE_ADDRESS], "conditions": {"ready": True}}]
+    backends = {"addressType": "IPv4", "endpoints": endpoints, "ports": ports}
+    ensure(registry, ENDPOINT_SLICES, named({"kubernetes.io/service-name": "kubernetes"}) | backends)
+
+
+def _ensure_authorities(registry: Registry) -> None:
+    """Other servers learn here whose client certificates to trust, and joining nodes which server to."""
+    settings = registry.settings
+    if settings.client_ca_file:
+        metadata = {"namespace": "kube-system", "name": "extension-apiserver-authentication"}
+        data = {"client-ca-file": settings.client_ca_file.read_text()}
+        ensure(registry, CONFIG_MAPS, {"metadata": metadata, "data": data})
+    if authority := settings.root_ca_file or settings.client_ca_file:
+        kubeconfig = _CLUSTER_INFO.format(
+            authority=base64.b64encode(authority.read_bytes()).decode(),
+            server=f"https://{CONTROL_PLANE_ADDRESS}:{CONTROL_PLANE_PORT}",
+        )
+        metadata = {"namespace": "kube-public", "name": "cluster-info"}
+        ensure(registry, CONFIG_MAPS, {"metadata": metadata, "data": {"kubeconfig": kubeconfig}})
