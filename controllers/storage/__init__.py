@@ -1,5 +1,17 @@
-"""Controllers behind volumes and claims."""
+"""Controllers of PersistentVolumes and their claims."""
 
 from ..base import ManagedLoop
+from .binder import Binder
+from .ephemeral import EphemeralVolumeController
+from .expander import Expander
+from .protection import ClaimProtection, VolumeProtection
+from .provisioner import HostPathProvisioner
 
-CONTROLLERS: tuple[type[ManagedLoop], ...] = ()
+CONTROLLERS: tuple[type[ManagedLoop], ...] = (
+    Binder,
+    HostPathProvisioner,
+    Expander,
+    ClaimProtection,
+    VolumeProtection,
+    EphemeralVolumeController,
+)

@@ -131,12 +131,16 @@ def volume_mode(claim_or_volume: Object) -> str:
     return mode
 
 
+def is_free(volume: Object) -> bool:
+    """A volume counts from its creation, so that a claim in the same manifest is sure to find it."""
+    return "claimRef" not in volume["spec"] and volume["status"]["phase"] in ("Pending", "Available")
+
+
 def fits(volume: Object, claim: Object) -> bool:
     """Whether the volume is free, and all that the claim asks for."""
     selector = claim["spec"].get("selector")
     return (
-        "claimRef" not in volume["spec"]
-        and dig(volume, "status", "phase") == "Available"
+        is_free(volume)
         and mismatch(volume, claim) is None
         and (selector is None or from_label_selector(selector).matches(labels_of(volume)))
     )

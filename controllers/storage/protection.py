@@ -1,0 +1,64 @@
+"""Finalizers that keep a claim while a pod uses it, and a volume while a claim does."""
+
+from minik8s.api.objects import Key, Object, finalizers_of, is_deleting, key_of, name_of, namespace_of
+from minik8s.api.pods import node_of
+from minik8s.api.resources import PERSISTENT_VOLUME_CLAIMS, PERSISTENT_VOLUMES, PODS, Resource
+from minik8s.api.volumes import CLAIM_PROTECTION, VOLUME_PROTECTION, claim_name, claims_of
+from minik8s.runtime.actions import Plan, Update
+
+from ..base import ManagedController
+from .ephemeral import was_made_for
+
+
+class ClaimProtection(ManagedController):
+    name, aliases = "persistentvolumeclaim-protection-controller", ("pvc-protection",)
+    resource = PERSISTENT_VOLUME_CLAIMS
+
+    def set_up(self) -> None:
+        self.pods = self.watch(PODS, self._held_back_by, when=lambda old, new: is_deleting(new))
+
+    def _held_back_by(self, pod: Object) -> list[Key]:
+        return [key for key in claims_of(pod) if (claim := self.objects.get(key)) and is_deleting(claim)]
+
+    async def reconcile(self, claim: Object) -> Plan:
+        leaving = is_deleting(claim) and CLAIM_PROTECTION in finalizers_of(claim)
+        return plan_protection(self.resource, claim, CLAIM_PROTECTION, in_use=leaving and await self._is_used(claim))
+
+    async def _is_used(self, claim: Object) -> bool:
+        if any(uses(pod, claim) for pod in self.pods.find(claims_of, key_of(claim))):
+            return True
+        # The cache may not yet have a pod that has just been scheduled, and a deletion cannot be undone.
+        pods, _ = await self.client.list_all(PODS, namespace_of(claim))
+        return any(uses(pod, claim) for pod in pods)
+
+
+class VolumeProtection(ManagedController):
+    name, aliases = "persistentvolume-protection-controller", ("pv-protection",)
+    resource = PERSISTENT_VOLUMES
+
+    async def reconcile(self, volume: Object) -> Plan:
+        return plan_protection(self.resource, volume, VOLUME_PROTECTION, in_use=volume["status"]["phase"] == "Bound")
+
+
+def plan_protection(resource: Resource, obj: Object, finalizer: str, *, in_use: bool) -> Plan:
+    finalizers = finalizers_of(obj)
+    if not is_deleting(obj) and finalizer not in finalizers:
+        finalizers = [*finalizers, finalizer]
+    elif is_deleting(obj) and finalizer in finalizers and not in_use:
+        finalizers = [name for name in finalizers if name != finalizer]
+    else:
+        return []
+    return [Update(resource, obj | {"metadata": obj["metadata"] | {"finalizers": finalizers}})]
+
+
+def uses(pod: Object, claim: Object) -> bool:
+    """A scheduled pod holds its claims even after it has finished.
+
+    It lets go of its ephemeral ones once it has shut down, since it may itself be waiting for them to be collected.
+    """
+    shut_down = pod["metadata"].get("deletionGracePeriodSeconds") == 0
+    return bool(node_of(pod)) and any(
+        "ephemeral" not in volume or (was_made_for(claim, pod) and not shut_down)
+        for volume in pod["spec"].get("volumes", ())
+        if claim_name(pod, volume) == name_of(claim)
+    )
