@@ -8,11 +8,8 @@ from minik8s.api.conditions import is_true
 from minik8s.api.nodes import LABEL_ZONE
 from minik8s.api.objects import dig, finalizers_of, is_deleting, labels_of, name_of
 from minik8s.api.resources import ENDPOINT_SLICES, ENDPOINTS, EVENTS, NODES, PODS, SERVICES
-from tests.harness.api import STRATEGIC
 from tests.harness.manifests import pod
 from tests.harness.waiting import eventually
-
-GATE = "example.com/serving"
 
 
 def make_service(api, name="web", **spec):
@@ -100,17 +97,33 @@ def test_a_service_lists_its_pods(api, kubectl):
     eventually(lambda: not slices_of(api))
 
 
-def test_readiness_and_termination(api):
+@pytest.fixture
+def report(api):
+    """Makes the pod `a` on a node that has no kubelet, and gives the function with which the test reports on it."""
+
+    def report(*, ready):
+        conditions = [{"type": "Ready", "status": str(ready)}]
+        api.patch(PODS, "a", {"status": {"phase": "Running", "podIP": "192.0.2.1", "conditions": conditions}}, "status")
+
+    metadata = {"name": api.namespace, "labels": {LABEL_ZONE: "north"}}
+    status = {"conditions": [{"type": "Ready", "status": "True"}]}
+    api.create(NODES, {"metadata": metadata, "spec": {"unschedulable": True}, "status": status})
+    api.create(PODS, pod("a", {"app": "web"}, nodeName=api.namespace))
+    yield report
+    api.delete(PODS, gracePeriodSeconds=0)
+    api.delete(NODES, api.namespace)
+
+
+def test_readiness_and_termination(api, report):
     make_service(api)
     make_service(api, "all", publishNotReadyAddresses=True)
-    lingering = {"lifecycle": {"preStop": {"sleep": {"seconds": 300}}}}
-    run_pod(api, "a", lingering, readinessGates=[{"conditionType": GATE}], terminationGracePeriodSeconds=300)
+    report(ready=False)
     wait_listed(api, [], ["a"])
     wait_states(api, {"a": set()})
     wait_listed(api, ["a"], service="all")
     wait_states(api, {"a": {"ready"}}, "all")
 
-    api.patch(PODS, "a", {"status": {"conditions": [{"type": GATE, "status": "True"}]}}, "status", STRATEGIC)
+    report(ready=True)
     wait_listed(api, ["a"])
     wait_states(api, {"a": {"ready", "serving"}})
 
@@ -154,16 +167,12 @@ def test_a_headless_service_has_hostnames_and_needs_no_ports(api):
     )
 
 
-def test_endpoints_have_their_zone_and_hints(api):
-    api.patch(NODES, "node02", {"metadata": {"labels": {LABEL_ZONE: "north"}}})
-    try:
-        make_service(api, trafficDistribution="PreferSameNode")
-        run_pod(api, "a", nodeName="node02")
-        hints = {"forZones": [{"name": "north"}], "forNodes": [{"name": "node02"}]}
-        endpoint = wait_states(api, {"a": {"ready", "serving"}})["a"]
-        assert (endpoint["zone"], endpoint["hints"]) == ("north", hints)
-    finally:
-        api.patch(NODES, "node02", {"metadata": {"labels": {LABEL_ZONE: None}}})
+def test_endpoints_have_their_zone_and_hints(api, report):
+    make_service(api, trafficDistribution="PreferSameNode")
+    report(ready=True)
+    endpoint = wait_states(api, {"a": {"ready", "serving"}})["a"]
+    hints = {"forZones": [{"name": "north"}], "forNodes": [{"name": api.namespace}]}
+    assert (endpoint["zone"], endpoint["hints"]) == ("north", hints)
 
 
 def test_endpoints_that_a_user_wrote_are_mirrored(api):
