@@ -1,5 +1,6 @@
 """The controller manager's flags."""
 
+import math
 from dataclasses import dataclass
 from ipaddress import IPv4Network
 from pathlib import Path
@@ -13,7 +14,13 @@ class Options:
 
     node_monitor_period: float
     node_monitor_grace_period: float
+    node_startup_grace_period: float
     pod_eviction_timeout: float
+    node_eviction_rate: float
+    secondary_node_eviction_rate: float
+    large_cluster_size_threshold: int
+    unhealthy_zone_threshold: float
+    terminated_pod_gc_threshold: int
     allocate_node_cidrs: bool
     cluster_cidr: IPv4Network | None
     node_cidr_mask_size: int
@@ -34,6 +41,14 @@ def add_controller_flags(flags: Flags) -> None:
     flags.add(
         "--pod-eviction-timeout", duration, "5m", "how long pods with the default tolerations stay on a lost node"
     )
+    flags.add("--node-startup-grace-period", duration, "1m", "how long a new node may take to post its first status")
+    flags.add("--node-eviction-rate", _not_negative, "0.1", "lost nodes per second and zone whose pods are evicted")
+    flags.add("--secondary-node-eviction-rate", _not_negative, "0.01", "that rate in a large, unhealthy zone")
+    flags.add(
+        "--large-cluster-size-threshold", int, "50", "an unhealthy zone of at most this many nodes evicts nothing"
+    )
+    flags.add("--unhealthy-zone-threshold", _not_negative, "0.55", "the unready share that makes a zone unhealthy")
+    flags.add("--terminated-pod-gc-threshold", int, "12500", "how many finished pods are kept; 0 keeps all")
     flags.add("--allocate-node-cidrs", boolean, "false", "give each node a range of pod addresses")
     flags.add("--cluster-cidr", IPv4Network, None, "the range from which nodes' ranges are taken")
     flags.add("--node-cidr-mask-size", positive_count, "24", "the prefix length of each node's range")
@@ -46,3 +61,9 @@ def add_controller_flags(flags: Flags) -> None:
     flags.add("--concurrent-deployment-syncs", positive_count, "5", "Deployments to reconcile at once")
     flags.add("--concurrent-replicaset-syncs", positive_count, "5", "ReplicaSets to reconcile at once")
     flags.add("--concurrent-gc-syncs", positive_count, "20", "objects to collect at once")
+
+
+def _not_negative(text: str) -> float:
+    if not 0 <= (number := float(text)) < math.inf:
+        raise ValueError(f"{text} must be zero or more")
+    return number

@@ -1,0 +1,19 @@
+"""What the controllers that take pods off nodes share."""
+
+from minik8s.api.conditions import conditions_of, with_condition
+from minik8s.api.objects import Object
+from minik8s.api.pods import node_of
+
+
+def by_node(pod: Object) -> tuple[str]:
+    return (node_of(pod),)
+
+
+def disrupted_status(pod: Object, reason: str, message: str, now: float) -> Object:
+    """The pod's status, saying that it ends through no fault of its own. A Job's failure policy reads this."""
+    condition: Object = {"type": "DisruptionTarget", "status": "True", "reason": reason, "message": message}
+    condition |= {"lastProbeTime": None}
+    if "generation" in pod["metadata"]:
+        condition["observedGeneration"] = pod["metadata"]["generation"]
+    status: Object = pod["status"] | {"conditions": with_condition(conditions_of(pod), condition, now)}
+    return status

@@ -1,0 +1,105 @@
+import pytest
+
+from minik8s.api.conditions import conditions_of
+from minik8s.api.objects import controller_reference
+from minik8s.api.pods import is_ready, node_of
+from minik8s.api.resources import CONFIG_MAPS, DEPLOYMENTS, NODES, POD_DISRUPTION_BUDGETS, PODS
+from tests.conformance.workloads.observing import active_pods, event_messages, has_reason, has_status
+from tests.harness.definitions import custom_resource
+from tests.harness.manifests import pod, workload
+
+BUDGETS = POD_DISRUPTION_BUDGETS
+
+
+def budget(api, name="web", **spec):
+    api.create(BUDGETS, {"metadata": {"name": name}, "spec": {"selector": {"matchLabels": {"app": "web"}}, **spec}})
+
+
+def figures(expected, desired, healthy, allowed):
+    return has_status(expectedPods=expected, desiredHealthy=desired, currentHealthy=healthy, disruptionsAllowed=allowed)
+
+
+def owned_pod(api, owner):
+    manifest = pod("owned", {"app": "web"})
+    manifest["metadata"]["ownerReferences"] = [controller_reference(owner)]
+    api.create(PODS, manifest)
+
+
+def test_budgets_follow_the_scale_of_a_deployment(api):
+    api.create(DEPLOYMENTS, workload("web", replicas=3))
+    cases = {
+        "at-least": ({"minAvailable": 2}, (3, 2, 3, 1), (1, 2, 1, 0)),
+        "half": ({"minAvailable": "50%"}, (3, 2, 3, 1), (1, 1, 1, 0)),
+        "at-most": ({"maxUnavailable": 2}, (3, 1, 3, 2), (1, 0, 1, 1)),
+        "a-tenth": ({"maxUnavailable": "10%"}, (3, 2, 3, 1), (1, 0, 1, 1)),
+        "silent": ({}, (0, 0, 3, 0), (0, 0, 1, 0)),
+    }
+    for name, (spec, _, _) in cases.items():
+        budget(api, name, **spec)
+    for name, (_, of_three, _) in cases.items():
+        api.wait(BUDGETS, name, figures(*of_three))
+    (condition,) = conditions_of(api.get(BUDGETS, "half"))
+    assert condition.pop("lastTransitionTime")
+    assert condition == {
+        "type": "DisruptionAllowed",
+        "status": "True",
+        "reason": "SufficientPods",
+        "message": "",
+        "observedGeneration": 1,
+    }
+    api.patch(DEPLOYMENTS, "web", {"spec": {"replicas": 1}})
+    for name, (_, _, of_one) in cases.items():
+        api.wait(BUDGETS, name, figures(*of_one))
+    api.wait(BUDGETS, "half", has_reason("DisruptionAllowed", "InsufficientPods"))
+
+
+def test_a_budget_says_when_it_has_no_pods_or_unmanaged_ones(api):
+    budget(api, maxUnavailable=1)
+    assert set(event_messages(api, "controllermanager", "NoPods")) == {"No matching pods found"}
+    api.create(PODS, pod("bare", {"app": "web"}))
+    api.wait(BUDGETS, "web", figures(0, 0, 1, 0))
+    assert "were found to be unmanaged" in event_messages(api, "controllermanager", "UnmanagedPods")[0]
+
+
+def test_an_owner_without_a_scale_allows_nothing(api):
+    owned_pod(api, api.create(CONFIG_MAPS, {"metadata": {"name": "owner"}}))
+    budget(api, maxUnavailable=1)
+    failed = api.wait(BUDGETS, "web", has_reason("DisruptionAllowed", "SyncFailed"))
+    problem = "configmaps does not implement the scale subresource"
+    assert (failed["status"]["disruptionsAllowed"], conditions_of(failed)[0]["message"]) == (0, problem)
+    messages = event_messages(api, "controllermanager", "CalculateExpectedPodCountFailed")
+    assert messages[0] == f"Failed to calculate the number of expected pods: {problem}"
+
+
+@pytest.mark.only_on("minik8s", "hybrid")  # the real controller takes up to 30 s to notice a new kind
+def test_a_custom_resource_gives_its_scale(api):
+    scale = {"specReplicasPath": ".spec.size", "statusReplicasPath": ".status.size"}
+    with custom_resource(api, subresources={"scale": scale}) as widgets:
+        owned_pod(api, api.create(widgets, {"metadata": {"name": "owner"}, "spec": {"size": 4}}))
+        budget(api, maxUnavailable=1)
+        api.wait(BUDGETS, "web", figures(4, 3, 1, 0))
+        api.patch(widgets, "owner", {"spec": {"size": 1}})
+        api.wait(BUDGETS, "web", figures(1, 0, 1, 1))
+
+
+def test_drain_moves_pods_as_far_as_their_budget_allows(api, cluster, kubectl):
+    drain = "drain", "node01", f"--pod-selector=app={api.namespace}", "--ignore-daemonsets"
+    kubectl("cordon", "node02")
+    try:
+        api.create(DEPLOYMENTS, workload(api.namespace))
+        budget(api, selector={}, minAvailable=1)
+        api.wait(BUDGETS, "web", figures(1, 1, 1, 0))
+        kubectl("uncordon", "node02")
+        refused = cluster.run("kubectl", *drain, "--timeout=1s")
+        assert refused.returncode == 1
+        assert api.get(NODES, "node01")["spec"]["unschedulable"]
+        active_pods(api, 1, lambda pod: node_of(pod) == "node01")
+
+        api.patch(DEPLOYMENTS, api.namespace, {"spec": {"replicas": 2}})
+        api.wait(BUDGETS, "web", figures(2, 1, 2, 1))
+        assert "node/node01 drained" in kubectl(*drain)
+        active_pods(api, 2, lambda pod: node_of(pod) == "node02" and is_ready(pod))
+        assert "disruptedPods" not in api.wait(BUDGETS, "web", figures(2, 1, 2, 1))["status"]
+    finally:
+        kubectl("uncordon", "node01", "node02")
+    api.wait(NODES, "node01", lambda node: "taints" not in node["spec"])
