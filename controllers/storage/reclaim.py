@@ -55,9 +55,7 @@ def _delete(volume: Object) -> Plan:
     if provisioner and not provisioner.startswith("kubernetes.io/"):
         return []  # whoever made it deletes it
     if (path := dig(volume, "spec", "hostPath", "path")) is None:
-        message = (
-            f'error getting deleter volume plugin for volume "{name_of(volume)}": no volume plugin matched'
-        )
+        message = f'error getting deleter volume plugin for volume "{name_of(volume)}": no volume plugin matched'
         return _fail(volume, "VolumeFailedDelete", message)
     if not re.search(_DELETABLE_PATH, path):
         message = f"host_path deleter only supports {_DELETABLE_PATH} but received provided {path}"

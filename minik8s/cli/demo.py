@@ -23,7 +23,7 @@ from .status import RUNNING, observe
 NAME, REPLICAS, IMAGE, NEXT_IMAGE = "web", 3, "nginx:1.27", "nginx:1.28"
 PATIENCE = 30
 """Seconds without any change after which the demo gives up."""
-_COLOURS = {"you": "bold", "deployment": "magenta", "replicaset": "blue", "default": "yellow", "node": "green"}
+_COLOURS = {"you": "bold", "deployment": "magenta", "replicaset": "blue", "scheduler": "yellow", "node": "green"}
 
 
 def play(home: Home) -> None:
@@ -124,7 +124,7 @@ class Demo:
     def _tell(self, change: Object, words: str) -> None:
         self._began = self._began or change["time"]
         actor = "you" if change["actor"] == "minik8s" else change["actor"]
-        colour = next((colour for start, colour in _COLOURS.items() if actor.startswith(start)), "")
+        colour = next((colour for part, colour in _COLOURS.items() if part in actor), "")
         elapsed = f"{(change['time'] - self._began) * 1000:8.0f} ms  "
         self._console.print(Text.assemble((elapsed, "dim"), (f"{actor:22} ", colour), words))
 

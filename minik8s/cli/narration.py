@@ -2,15 +2,16 @@
 
 from minik8s.api.conditions import is_true
 from minik8s.api.objects import Object, controller_of, dig, is_deleting, name_of
+from minik8s.api.resources import DEPLOYMENTS, PODS, REPLICA_SETS
 
-_TOLD = ("deployments.apps", "replicasets.apps", "pods")
+_TOLD = {str(resource): resource for resource in (DEPLOYMENTS, REPLICA_SETS, PODS)}
 
 
 def narrate(change: Object) -> str | None:
     """None for bookkeeping, such as a count in a status."""
-    if change["resource"] not in _TOLD:
+    if (resource := _TOLD.get(change["resource"])) is None:
         return None
-    new, old = change["object"], change["previous"]
+    new, old = change["object"] | {"kind": resource.kind}, change["previous"]
     subject = f"{new['kind']} {name_of(new)}"
     if change["type"] == "DELETED":
         return f"removed {subject}"

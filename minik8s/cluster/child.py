@@ -60,6 +60,7 @@ def _in_child(command: list[str], lifeline: int, output: int) -> NoReturn:
         os.closerange(3, _MORE_THAN_ALL_DESCRIPTORS)
         if not SHARES_MEMORY:
             os.execv(sys.executable, [sys.executable, "-P", "-u", "-m", __name__, *command])
+        set_title(Path(command[0]).stem)
         _run(*command)
         code = 0
     except SystemExit as ending:
@@ -76,7 +77,6 @@ def _in_child(command: list[str], lifeline: int, output: int) -> NoReturn:
 
 def _run(pid_file: str, module: str, *arguments: str) -> None:
     claim(Path(pid_file))
-    set_title(Path(pid_file).stem)
     threading.Thread(target=_end_with_supervisor, daemon=True).start()
     run_main(module, list(arguments))
 

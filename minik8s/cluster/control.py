@@ -55,7 +55,6 @@ def stop(home: Home) -> bool:
     was_running = bool(_living(home))
     if supervisor := supervisor_of(home):
         _signal(supervisor, signal.SIGTERM)
-        _signal(supervisor, signal.SIGCONT)
         _wait_for_all(home)
     _kill_all(home)
     return was_running
@@ -107,6 +106,8 @@ def _wait_until_healthy(
             raise _SupervisorGoneError(_with_log(home, SUPERVISOR, "ended"))
         report = Report.load(home, supervisor)
         if report.generation == settings.generation:
+            if report.problem:
+                raise ClusterError(report.problem)
             for name in waiting:
                 if (status := report.processes[name]).restarts > allowed_restarts.get(name, 0):
                     raise ClusterError(_with_log(home, name, status.last_exit))
@@ -130,6 +131,7 @@ def _living(home: Home) -> list[int]:
 def _signal(pid: int, number: int) -> None:
     with contextlib.suppress(ProcessLookupError):
         os.kill(pid, number)
+        os.kill(pid, signal.SIGCONT)  # a suspended process would never act on it
 
 
 def _kill_all(home: Home) -> None:

@@ -1,6 +1,7 @@
 """Gives the admin and each component their keys, and replaces those that are missing, damaged or growing old."""
 
 import contextlib
+import sys
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -94,4 +95,7 @@ def main(arguments: Sequence[str]) -> None:
     """The supervisor runs this as a child, so that it need not keep the cryptography library in memory."""
     home = Home(Path(arguments[0]))
     server = Settings.load(home).server
-    provision(home, home.credentials, server, server)
+    try:
+        provision(home, home.credentials, server, server)
+    except OSError as error:
+        sys.exit(str(error))

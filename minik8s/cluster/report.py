@@ -23,6 +23,8 @@ class Report:
     generation: int = -1
     """The settings that are in force: no process runs that they do not want."""
     processes: dict[str, ProcessStatus] = field(default_factory=dict)
+    problem: str = ""
+    """Why that generation could not be put in force after all. The processes run as they did before it."""
 
     @classmethod
     def load(cls, home: Home, supervisor: int | None) -> Self:

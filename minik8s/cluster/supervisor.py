@@ -68,7 +68,7 @@ class Supervisor:
         self._wanted: dict[str, Launch] = {}
         self._generation = self._in_force = -1
         self._renew_at = 0.0
-        self._ending = False
+        self._ending, self._problem = False, ""
 
     def run(self) -> None:
         self._note("started")
@@ -85,6 +85,7 @@ class Supervisor:
                 try:
                     self._load()
                 except (ClusterError, OSError) as error:
+                    self._problem = str(error)
                     self._note(f"carrying on as before: {error}")
         self._note("stopped")
 
@@ -92,6 +93,7 @@ class Supervisor:
         """Reads the settings, and sees to the certificates."""
         self._renew_at = time.time() + RENEWAL_PERIOD
         settings, home = Settings.load(self._home), self._home
+        self._generation, self._problem = settings.generation, ""
         pid, output = child.spawn(home.pid_file("pki"), "minik8s.cluster.credentials", [str(home.root)], self._lifeline)
         _import_for_children(_USED_BY_ALL)
         with os.fdopen(output, "rb") as file:
@@ -104,7 +106,6 @@ class Supervisor:
             return Launch(settings.arguments(home, name), written)
 
         self._wanted = {name: launch(name) for name in COMPONENTS if name not in settings.stopped}
-        self._generation = settings.generation
 
     def _reconcile(self) -> None:
         wanted, now = self._wanted, time.monotonic()
@@ -123,8 +124,9 @@ class Supervisor:
         if not self._ending:
             if not any(process.kill_at for process in self._processes):
                 self._in_force = self._generation
+            statuses = {process.name: process.status for process in self._processes}
             with contextlib.suppress(OSError):
-                Report(os.getpid(), self._in_force, {p.name: p.status for p in self._processes}).save(self._home)
+                Report(os.getpid(), self._in_force, statuses, self._problem).save(self._home)
 
     def _start(self, process: Process, launch: Launch) -> None:
         name = process.name
