@@ -12,7 +12,10 @@ from minik8s.runtime.serving import listen, serve, server_tls
 from . import kinds
 from .admission.plugins import PLUGINS
 from .bootstrap import bootstrap
-from .custom import kinds as custom
+from .admission.chain import Chain
+from .custom.definition import DefinitionStrategy
+from .custom.kinds import CustomKinds
+from .registry.catalog import Catalog
 from .expiry import expire_events
 from .http.gateway import Gateway
 from .http.routes import build_routes
@@ -26,8 +29,8 @@ log = logging.getLogger(__name__)
 
 async def open_registry(disk: Log, flags: Namespace, now: Callable[[], float] = time.time) -> Registry:
     store = Store(disk, Retention(flags.history_changes, flags.history_duration), now)
-    strategies = (*kinds.STRATEGIES, *custom.STRATEGIES)
-    registry = Registry(store, Settings.of(flags), now, strategies, PLUGINS, custom.custom_kinds)
+    catalog = Catalog((*kinds.STRATEGIES, DefinitionStrategy), CustomKinds(store))
+    registry = Registry(store, Settings.of(flags), now, catalog, Chain(PLUGINS))
     bootstrap(registry)
     try:
         await store.durable()

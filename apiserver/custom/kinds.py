@@ -1,12 +1,72 @@
 """The kinds that the stored definitions describe."""
 
+import re
+
+from minik8s.api.conditions import is_true
+from minik8s.api.objects import Object, uid_of
+
 from ..registry.catalog import Kinds
-from ..registry.registry import Registry
-from ..registry.strategy import Strategy
+from ..registry.kind import Kind
+from ..store.collection import Collection
+from ..store.store import Store
+from .resource import CustomSchema, CustomStrategy, ReshapedStrategy
 
-STRATEGIES: tuple[type[Strategy], ...] = ()
-_NONE: Kinds = {}
+DEFINITIONS = "customresourcedefinitions.apiextensions.k8s.io"
+_VERBS = ["delete", "deletecollection", "get", "list", "patch", "create", "update", "watch"]
 
 
-def custom_kinds(registry: Registry) -> Kinds:
-    return _NONE
+class CustomKinds:
+    """Follows the store, so a definition that is rolled back takes its kinds with it."""
+
+    def __init__(self, store: Store) -> None:
+        self._definitions = store.collection(DEFINITIONS)
+        self._built: dict[object, list[Kind]] = {}
+
+    def __call__(self) -> Kinds:
+        return self._definitions.derived(self._build)
+
+    def _build(self, definitions: Collection) -> Kinds:
+        """A kind stays the same object, and its watches stay open, until its own definition changes."""
+        before, self._built = self._built, {}
+        for definition in (record.view for record in definitions.records()):
+            if is_true(definition, "Established"):
+                state = uid_of(definition), definition["metadata"]["generation"], repr(definition["status"]["acceptedNames"])
+                self._built[state] = before.get(state) or [_kind(definition, v) for v in definition["spec"]["versions"]]
+        kinds = sorted((kind for kinds in self._built.values() for kind in kinds), key=_discovery_order)
+        return {kind.resource[:3]: kind for kind in kinds}
+
+
+def _kind(definition: Object, version: Object) -> Kind:
+    spec, names = definition["spec"], definition["status"]["acceptedNames"]
+    schema = CustomSchema(spec["group"], version, names["kind"])
+    own = {"group": schema.group, "version": schema.version, "kind": schema.kind}
+    replies = {"status": own, "scale": {"group": "autoscaling", "version": "v1", "kind": "Scale"}}
+    subresources = [
+        {"subresource": name, "responseKind": reply, "verbs": ["get", "patch", "update"]}
+        for name, reply in replies.items()
+        if name in version.get("subresources", ())
+    ]
+    discovery = {
+        "group": schema.group,
+        "version": schema.version,
+        "resource": names["plural"],
+        "responseKind": own,
+        "scope": spec["scope"],
+        "singularResource": names["singular"],
+        "verbs": _VERBS,
+        "shortNames": names.get("shortNames"),
+        "categories": names.get("categories"),
+        "subresources": subresources,
+    }
+    one_schema = definition["metadata"]["generation"] == 1 and all(v["schema"] == version["schema"] for v in spec["versions"])
+    strategy = (CustomStrategy if one_schema else ReshapedStrategy)(definition, version, schema)
+    discovery = {name: value for name, value in discovery.items() if value}
+    return Kind(discovery, schema, strategy, list_kind=names["listKind"], served=version["served"])
+
+
+def _discovery_order(kind: Kind) -> tuple[object, ...]:
+    """Within a group: stable versions, then beta, then alpha, each from the highest number down; then any others."""
+    group, version = kind.resource[:2]
+    if match := re.fullmatch(r"v(\d+)(?:(beta|alpha)(\d+))?", version):
+        return group, (None, "beta", "alpha").index(match[2]), -int(match[1]), -int(match[3] or 0), version
+    return group, 3, 0, 0, version

@@ -46,6 +46,8 @@ def resolve(request: Request, registry: Registry) -> Call:
         or (request.verb in ("create", "update", "patch") and wants_name != bool(request.name))
     ):
         raise method_not_allowed()
+    if kind.strategy.deprecation:
+        request.warnings.append(kind.strategy.deprecation)
     agent = request.header(b"user-agent")
     program = agent.partition("/")[0][:128]
     actor = agent.partition(" actor/")[2][:300] or program

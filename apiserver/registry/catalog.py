@@ -25,11 +25,12 @@ class Catalog:
             self._builtin[served] = Kind(entry, schema, known.get(served, Strategy)())
 
     def find(self, group: str, version: str, plural: str) -> Kind | None:
-        return self._builtin.get((group, version, plural)) or self.custom().get((group, version, plural))
+        kind = self._builtin.get((group, version, plural)) or self.custom().get((group, version, plural))
+        return kind if kind and kind.served else None
 
     def __getitem__(self, resource: Resource) -> Kind:
         return self._builtin.get(resource[:3]) or self.custom()[resource[:3]]
 
     def __iter__(self) -> Iterator[Kind]:
         yield from self._builtin.values()
-        yield from self.custom().values()
+        yield from (kind for served, kind in self.custom().items() if kind.served and served not in self._builtin)

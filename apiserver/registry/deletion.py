@@ -80,7 +80,10 @@ def delete(call: Call, options: DeleteOptions) -> Deletion:
     _set_propagation(obj, options.propagation, strategy.default_propagation)
 
     if metadata.get("deletionGracePeriodSeconds") or strategy.is_held(obj):
-        return Deletion(record if obj == old else registry.save(call, obj), gone=False)
+        if obj != old:
+            record = registry.save(call, obj)
+            strategy.stored(call, obj, old)
+        return Deletion(record, gone=False)
     return Deletion(remove(call, old if grace is None else obj), gone=True)
 
 

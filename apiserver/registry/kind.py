@@ -16,11 +16,13 @@ from .subresources import Facet, Scale, Status, Subresource, Whole
 
 
 class Kind:
-    def __init__(self, discovery: Object, schema: Schema, strategy: Strategy, list_kind: str = "") -> None:
+    def __init__(self, discovery: Object, schema: Schema, strategy: Strategy, *, list_kind: str = "", served: bool = True) -> None:
         """`discovery` is its entry in aggregated discovery, with its group and version added."""
         self.discovery, self.schema, self.strategy = discovery, schema, strategy
         names = discovery["group"], discovery["version"], discovery["resource"], schema.kind
         self.resource = Resource(*names, namespaced=discovery["scope"] == "Namespaced")
+        self.served = served
+        """A custom version that is not served still has objects to clean up."""
         self.list_kind = list_kind or f"{schema.kind}List"
         self.verbs = {"": discovery["verbs"]} | {
             s["subresource"]: s["verbs"] for s in discovery.get("subresources", ())

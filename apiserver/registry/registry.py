@@ -28,13 +28,11 @@ class Registry:
         store: Store,
         settings: Settings,
         now: Callable[[], float],
-        strategies: Iterable[type[Strategy]],
-        plugins: Iterable[type[Plugin]],
-        custom_kinds: Callable[["Registry"], Kinds],
+        catalog: Catalog,
+        admission: Chain,
     ) -> None:
         self.store, self.settings, self.now = store, settings, now
-        self.catalog = Catalog(strategies, lambda: custom_kinds(self))
-        self.admission = Chain(plugins)
+        self.catalog, self.admission = catalog, admission
 
     def timestamp(self) -> str:
         return timestamp(self.now())

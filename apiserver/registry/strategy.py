@@ -31,6 +31,9 @@ class Strategy:
     subresources: Mapping[str, "Subresource"] = {}
     """`status` and `scale` need an entry only where they are unusual."""
 
+    deprecation = ""
+    """A warning for every request."""
+
     has_generation = False
     update_needs_version = False
     """Whether an update without a resourceVersion is invalid. Otherwise it overwrites."""
@@ -70,7 +73,7 @@ class Strategy:
         return ()
 
     def stored(self, call: "Call", obj: Object, old: Object | None) -> None:
-        """After a create, or an update of any part, that changed something."""
+        """After a create, an update of any part, or a deletion that leaves the object marked."""
 
     def grace_period(self, obj: Object, requested: int | None) -> int | None:
         """The seconds that the object gets to end in; None for a kind that has no graceful deletion."""

@@ -40,13 +40,17 @@ class DecodeError(Exception):
 
 def decode(type_name: str, value: Object) -> tuple[Object, list[str]]:
     """The value in its canonical form, and the paths of the unknown fields that were dropped."""
-    validator = _validator(type_name)
     try:
-        return validator.validate_python(value), []
+        return _validator(type_name).validate_python(value), []
     except ValidationError:
-        pass
+        return decode_leniently(type_name, value), unknown_fields(value, shape_of(type_name))
+
+
+def decode_leniently(type_name: str, value: Object) -> Object:
+    """Like `decode`, and silent about unknown fields."""
     try:
-        return validator.validate_python(value, extra="ignore"), unknown_fields(value, shape_of(type_name))
+        decoded: Object = _validator(type_name).validate_python(value, extra="ignore")
+        return decoded
     except ValidationError as error:
         raise DecodeError(_explain(type_name, error)) from None
 

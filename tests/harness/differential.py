@@ -115,6 +115,6 @@ def same_table(pair, resource, name):
 
 
 def sweep(pair, cases, send):
-    """Compares the answers for (description, object) cases, where `send(obj)` makes a `send`. Fails with all that differ."""
+    """Compares the answers for (description, object) cases, where `send(obj)` makes a `send`."""
     failures = [f"{what}\n    {found[0]}" for what, obj in cases if (found := compare(pair, send(obj)))]
     assert not failures, f"{len(failures)} differ:\n" + "\n".join(failures[:60])

@@ -1,0 +1,85 @@
+"""Nothing is silently ignored: a write that asks for what minik8s stores but does not act on gets a warning.
+
+docs/compatibility.md has the same table, and a test keeps the two alike.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from minik8s.api.objects import Object, dig
+from minik8s.api.volumes import HOSTPATH_PROVISIONER
+
+from .chain import Attempt, Plugin
+
+
+class Gap(NamedTuple):
+    resources: tuple[str, ...]
+    warning: str
+    applies: Callable[[Object], object] = bool
+
+
+def _in(group: str, *plurals: str) -> tuple[str, ...]:
+    return tuple(f"{plural}.{group}" for plural in plurals)
+
+
+def _pod_spec(obj: Object) -> Object:
+    spec: Object = dig(obj, "spec", "jobTemplate", "spec") or obj["spec"]
+    return dig(spec, "template", "spec") or spec
+
+
+_ADMISSION = "admissionregistration.k8s.io"
+_PODS_AND_WORKLOADS = (
+    "pods",
+    "replicationcontrollers",
+    *_in("apps", "deployments", "replicasets", "statefulsets", "daemonsets"),
+    *_in("batch", "jobs", "cronjobs"),
+)
+
+GAPS = (
+    Gap(_in(_ADMISSION, "mutatingwebhookconfigurations", "validatingwebhookconfigurations"), "admission webhooks are never called"),
+    Gap(_in(_ADMISSION, "validatingadmissionpolicies", "validatingadmissionpolicybindings"), "admission policies are not enforced"),
+    Gap(
+        _in("apiextensions.k8s.io", "customresourcedefinitions"),
+        "conversion webhooks are never called, so versions differ only in apiVersion",
+        lambda definition: definition["spec"]["conversion"]["strategy"] == "Webhook",
+    ),
+    Gap(_in("apiregistration.k8s.io", "apiservices"), "aggregated APIs are not served", lambda api: dig(api, "spec", "service")),
+    Gap(_in("flowcontrol.apiserver.k8s.io", "flowschemas", "prioritylevelconfigurations"), "requests are not queued or limited by priority"),
+    Gap(_in("autoscaling", "horizontalpodautoscalers"), "there are no pod metrics, so nothing is autoscaled"),
+    Gap(_in("networking.k8s.io", "networkpolicies", "ingresses"), "there is no traffic to filter or route"),
+    Gap(_in("resource.k8s.io", "deviceclasses", "resourceclaims", "resourceclaimtemplates", "resourceslices"), "devices are not allocated"),
+    Gap(_PODS_AND_WORKLOADS, "a pod's resourceClaims are not allocated", lambda obj: _pod_spec(obj).get("resourceClaims")),
+    Gap(
+        _in("storage.k8s.io", "csidrivers", "csinodes", "csistoragecapacities", "volumeattachments", "volumeattributesclasses"),
+        "there are no CSI drivers, and volumes are not attached",
+    ),
+    Gap(
+        _in("storage.k8s.io", "storageclasses"),
+        f"only the provisioner {HOSTPATH_PROVISIONER} makes volumes",
+        lambda class_: class_["provisioner"] not in (HOSTPATH_PROVISIONER, "kubernetes.io/no-provisioner"),
+    ),
+    Gap(
+        ("persistentvolumeclaims",),
+        "a claim's dataSource is not copied",
+        lambda claim: "dataSource" in claim["spec"] or "dataSourceRef" in claim["spec"],
+    ),
+    Gap(
+        _in("networking.k8s.io", "servicecidrs"),
+        "Service addresses come only from --service-cluster-ip-range",
+        lambda cidr: cidr["metadata"]["name"] != "kubernetes",
+    ),
+)
+PREFIX = "minik8s stores this but does not act on it: "
+
+
+class Unsupported(Plugin):
+    resources = frozenset(resource for gap in GAPS for resource in gap.resources)
+    operations = ("CREATE", "UPDATE")
+
+    def validate(self, attempt: Attempt) -> None:
+        for gap in _BY_RESOURCE[attempt.call.kind.collection]:
+            if gap.applies(attempt.obj):
+                attempt.call.warn(PREFIX + gap.warning)
+
+
+_BY_RESOURCE = {resource: [gap for gap in GAPS if resource in gap.resources] for resource in Unsupported.resources}

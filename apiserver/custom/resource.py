@@ -1,0 +1,180 @@
+"""The schema and the strategy of one version of a custom resource, built from its definition."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import orjson
+
+from minik8s.api.errors import forbidden
+from minik8s.api.objects import Key, Object, dig, is_deleting, name_of
+from minik8s.api.resources import CUSTOM_RESOURCE_DEFINITIONS, Resource
+
+from ..registry.call import Call
+from ..registry.columns import NAME, Column, since
+from ..registry.invalid import Errors, FieldError, invalid, refuse_if_invalid
+from ..registry.schemas import Schema
+from ..registry.strategy import ConvertedStrategy, Strategy, field_at
+from ..registry.subresources import Scale, put_back
+from ..schema import scalars
+from ..schema.decoder import DecodeError
+from ..schema.openapi import add_definitions, reference
+from ..schema.shape import Shape
+from .formats import parses
+from .jsonpath import first_at
+from .lifecycle import release_if_empty
+from .rules import all_rules, check_rules
+from .structure import ABSENT, EMBEDDED, normalize, shape_from
+from .values import NO_FIELD, validate_value
+
+_AGE = {"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"}
+_BLOCKING = ("NotSupported", "Required", "TooLong", "TooMany", "TypeInvalid")
+_CELL_TYPES: dict[str, Any] = {"integer": int | float, "number": int | float, "boolean": bool}
+
+
+class CustomSchema(Schema):
+    def __init__(self, group: str, version: Object, kind: str) -> None:
+        super().__init__(group, version["name"], kind)
+        self.published: Object = version["schema"]["openAPIV3Schema"]
+        self.root = self.published | {EMBEDDED: True}
+
+    @cached_property
+    def shape(self) -> Shape:
+        return shape_from(self.root)
+
+    @property
+    def zero(self) -> Object:
+        return {"metadata": {}}
+
+    def decode(self, value: Object) -> tuple[Object, list[str]]:
+        if not value.get("kind"):
+            raise DecodeError("Object 'Kind' is missing")
+        if value["kind"] != self.kind:
+            name = str(dig(value, "metadata", "name", default="")) if isinstance(value.get("metadata"), dict) else ""
+            refuse_if_invalid(self.group, self.kind, name, [invalid("kind", value["kind"], f"must be {self.kind}")])
+        unknown: list[str] = []
+        return self.normalized(value, unknown), sorted(unknown)
+
+    def normalized(self, value: Object, unknown: list[str]) -> Object:
+        obj: Object = normalize({"metadata": None} | value, self.root, unknown)
+        return {name: part for name, part in obj.items() if name not in self.header}
+
+    def describe(self, definitions: Object) -> str:
+        name = ".".join([*reversed(self.group.split(".")), self.version, self.kind])
+        common = definitions[add_definitions("core.v1.ConfigMap", definitions)]["properties"]
+        properties = self.published.get("properties", {}) | {field: common[field] for field in (*self.header, "metadata")}
+        kinds = [{"group": self.group, "version": self.version, "kind": self.kind}]
+        definitions[name] = self.published | {"properties": properties, "x-kubernetes-group-version-kind": kinds}
+        return name
+
+
+class CustomScale(Scale):
+    def __init__(self, paths: Object) -> None:
+        self._paths = paths
+
+    def counts(self, obj: Object) -> tuple[int, int, str]:
+        names = ("specReplicasPath", "statusReplicasPath", "labelSelectorPath")
+        desired, actual, selector = (first_at(obj, self._paths.get(name, ".\0")) for name in names)
+        return desired or 0, actual or 0, selector or ""
+
+    def with_replicas(self, obj: Object, replicas: int) -> Object:
+        def put(parent: Any, path: list[str]) -> Any:
+            holder = parent if isinstance(parent, dict) else {}
+            return holder | {path[0]: put(holder.get(path[0]), path[1:])} if path else replicas
+
+        return put(obj, self._paths["specReplicasPath"].split(".")[1:])  # type: ignore[no-any-return]
+
+    def errors(self, obj: Object) -> Errors:
+        for path in (self._paths["specReplicasPath"], self._paths["statusReplicasPath"]):
+            if (count := first_at(obj, path)) is not None and (type(count) is not int or not 0 <= count < 2**31):
+                yield invalid(path, count, "should be a non-negative integer")
+
+
+class CustomStrategy(Strategy):
+    has_generation = update_needs_version = True
+
+    def __init__(self, definition: Object, version: Object, schema: CustomSchema) -> None:
+        self._definition, self._schema = Key("", name_of(definition)), schema
+        self._has_rules = any(all_rules(schema.root))
+        parts = version.get("subresources", {})
+        self._not_spec = {"metadata", "status"} if "status" in parts else {"metadata"}
+        self._scale = CustomScale(parts["scale"]) if "scale" in parts else None
+        self.subresources = {"scale": self._scale} if self._scale else {}
+        self.columns = (NAME, *map(_column, version.get("additionalPrinterColumns") or [_AGE]))
+        paths = (field["jsonPath"][1:] for field in version.get("selectableFields", ()))
+        self.selectable = {path: field_at(*path.split(".")) for path in paths}
+        if version.get("deprecated"):
+            self.deprecation = version.get("deprecationWarning", f"{schema.api_version} {schema.kind} is deprecated")
+
+    def prepare_create(self, call: Call, obj: Object) -> None:
+        if is_deleting(call.registry.view(CUSTOM_RESOURCE_DEFINITIONS, self._definition) or {"metadata": {}}):
+            why = "create not allowed while custom resource definition is terminating"
+            raise forbidden(call.resource, call.name, why)
+        if call.kind.has_status and "default" in (status := dig(self._schema.root, "properties", "status", default={})):
+            obj["status"] = normalize(status["default"], status, [])
+
+    def spec_changed(self, obj: Object, old: Object) -> bool:
+        return any(obj.get(name, ABSENT) != old.get(name, ABSENT) for name in (obj.keys() | old.keys()) - self._not_spec)
+
+    def validate(self, obj: Object) -> Iterable[FieldError]:
+        return self._errors(obj, ABSENT)
+
+    def validate_update(self, obj: Object, old: Object) -> Iterable[FieldError]:
+        return self._errors(obj, self._schema.header | old)
+
+    def prepare_status(self, call: Call, obj: Object, old: Object) -> None:
+        put_back(obj["metadata"], old["metadata"], (obj["metadata"].keys() | old["metadata"].keys()) - {"managedFields"})
+
+    def validate_status(self, obj: Object, old: Object) -> Iterable[FieldError]:
+        return self.validate_update(obj, old)
+
+    def _errors(self, obj: Object, old: Any) -> list[FieldError]:
+        obj = self._schema.header | obj
+        errors = [*validate_value(obj, self._schema.root, "", old), *(self._scale.errors(obj) if self._scale else ())]
+        if self._has_rules and any(error.reason.endswith(_BLOCKING) for error in errors):
+            skipped = "some validation rules were not checked because the object was invalid"
+            errors.append(invalid(NO_FIELD, None, f"{skipped}; correct the existing errors to complete validation"))
+        elif self._has_rules:
+            errors += check_rules(obj, self._schema.root, old)
+        return errors
+
+    def warnings(self, obj: Object, old: Object | None) -> Iterable[str]:
+        known = {"orphan", "foregroundDeletion", *dig(old or {}, "metadata", "finalizers", default=())}
+        for finalizer in obj["metadata"].get("finalizers", ()):
+            if "/" not in finalizer and finalizer not in known:
+                advice = "prefer a domain-qualified finalizer name" + " including a path (/)" * ("." in finalizer)
+                yield f'metadata.finalizers: "{finalizer}": {advice} to avoid accidental conflicts with other finalizer writers'
+
+    def removed(self, call: Call, obj: Object) -> None:
+        release_if_empty(call.about(CUSTOM_RESOURCE_DEFINITIONS, self._definition))
+
+
+class ReshapedStrategy(CustomStrategy, ConvertedStrategy):
+    """For objects that may have been stored under another schema. They are pruned and defaulted as they are read."""
+
+    def __init__(self, definition: Object, version: Object, schema: CustomSchema) -> None:
+        super().__init__(definition, version, schema)
+        spec = definition["spec"]
+        self._stored = CustomSchema(spec["group"], next(v for v in spec["versions"] if v["storage"]), schema.kind)
+        self.stored_as = Resource(spec["group"], self._stored.version, spec["names"]["plural"], schema.kind)
+
+    def from_storage(self, stored: Object) -> Object:
+        return self._schema.normalized(self.to_storage(stored), [])
+
+    def to_storage(self, obj: Object) -> Object:
+        return self._stored.normalized(obj, [])
+
+
+def _column(declared: Object) -> Column:
+    def cell(obj: Object) -> Any:
+        value, type_ = first_at(obj, declared["jsonPath"]), declared["type"]
+        if type_ == "string":
+            return value if value is None or isinstance(value, str) else orjson.dumps(value).decode()
+        if type_ == "date":
+            return value and (since(value) if parses(scalars.time)(value) else "<invalid>")
+        if not isinstance(value, _CELL_TYPES[type_]) or isinstance(value, bool) != (type_ == "boolean"):
+            return None
+        return int(value) if type_ == "integer" else value
+
+    facts = {name: declared[name] for name in ("priority", "format", "description") if name in declared}
+    return Column(declared["name"], cell, declared["type"], **facts)

@@ -1,0 +1,110 @@
+"""Checks a custom resource against its OpenAPI schema."""
+
+from collections.abc import Callable
+from typing import Any
+
+import orjson
+
+from minik8s.api.objects import Object
+
+from ..registry.invalid import Errors, FieldError, duplicate, invalid, required, too_long, too_many, type_invalid, unsupported
+from .formats import FORMATS, compile_pattern
+from .structure import ABSENT, EMBEDDED, INT_OR_STRING, LIST_TYPE, item_identity, join, parts_with_old
+
+NO_FIELD = "<nil>"
+_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
+
+
+def validate_value(value: Any, schema: Object, path: str = "", old: Any = ABSENT) -> Errors:
+    """A part that has not changed is not checked again, so a stricter schema does not freeze old objects."""
+    if (value == old and type(value) is type(old)) or (value is None and schema.get("nullable")):
+        return
+    actual = _TYPES.get(type(value), "null")
+    wanted = ["integer", "string"] if schema.get(INT_OR_STRING) else [schema["type"]] if "type" in schema else []
+    if wanted and actual not in wanted and (actual, wanted) != ("integer", ["number"]):
+        yield type_invalid(path, actual, f'{path} in body must be of type {",".join(wanted)}: "{actual}"')
+    if "enum" in schema and not any(value == option and _TYPES.get(type(option)) == actual for option in schema["enum"]):
+        yield unsupported(path, value, [o if isinstance(o, str) else orjson.dumps(o).decode() for o in schema["enum"]])
+    if check := _CHECKS.get(actual):
+        yield from check(value, schema, path)
+    if not _COMBINATORS.isdisjoint(schema):
+        yield from _combinations(value, schema, path)
+    for _, child, was, child_schema, child_path in parts_with_old(value, old, schema, path):
+        yield from validate_value(child, child_schema, child_path, was)
+
+
+def _string(value: str, schema: Object, path: str) -> Errors:
+    if len(value) > schema.get("maxLength", len(value)):
+        yield too_long(path, schema["maxLength"])
+    elif len(value) < schema.get("minLength", 0):
+        yield invalid(path, value, f"{path} in body should be at least {schema['minLength']} chars long")
+    elif "pattern" in schema and not compile_pattern(schema["pattern"])(value):
+        yield invalid(path, value, f"{path} in body should match '{schema['pattern']}'")
+    if (is_valid := FORMATS.get(schema.get("format", "").replace("-", ""))) and not is_valid(value):
+        yield type_invalid(path, value, f'{path} in body must be of type {schema["format"]}: "{value}"')
+
+
+def _number(value: float, schema: Object, path: str) -> Errors:
+    for bound, sign, words in (("minimum", 1, "greater than"), ("maximum", -1, "less than")):
+        exclusive = schema.get(f"exclusive{bound.title()}")
+        if bound in schema and (sign * value < sign * schema[bound] or (exclusive and value == schema[bound])):
+            yield invalid(path, value, f"{path} in body should be {words} {'' if exclusive else 'or equal to '}{schema[bound]}")
+    if (step := schema.get("multipleOf")) and min(value % step, step - value % step) > abs(step) * 1e-9:
+        yield invalid(path, value, f"{path} in body should be a multiple of {step}")
+    if schema.get("format") == "int32" and not -(2**31) <= value < 2**31:
+        yield invalid(NO_FIELD, "", f"Checked value must be of type integer with format int32 in {path}")
+
+
+def _size(count: int, schema: Object, path: str, what: str) -> Errors:
+    if count < schema.get(f"min{what}", 0):
+        yield invalid(path, count, f"{path} in body should have at least {schema[f'min{what}']} {what.lower()}")
+    if count > schema.get(f"max{what}", count):
+        yield too_many(path, count, schema[f"max{what}"])
+
+
+def _array(value: list[Any], schema: Object, path: str) -> Errors:
+    yield from _size(len(value), schema, path, "Items")
+    if schema.get(LIST_TYPE) in ("map", "set"):
+        seen: dict[bytes, int] = {}
+        for index, identity in enumerate(item_identity(item, schema) for item in value):
+            key = orjson.dumps(identity, option=orjson.OPT_SORT_KEYS)
+            seen[key] = seen.get(key, 0) + 1
+            if seen[key] == 2:
+                yield duplicate(f"{path}[{index}]", identity)
+
+
+def _object(value: Object, schema: Object, path: str) -> Errors:
+    yield from _size(len(value), schema, path, "Properties")
+    yield from (required(join(path, name)) for name in schema.get("required", ()) if name not in value)
+    if schema.get(EMBEDDED):
+        yield from (required(join(path, name)) for name in ("apiVersion", "kind") if not value.get(name))
+
+
+def _combinations(value: Any, schema: Object, path: str) -> Errors:
+    def outcomes(keyword: str) -> list[list[FieldError]]:
+        return [list(validate_value(value, option, path)) for option in schema.get(keyword, ())]
+
+    def failed(demand: str) -> FieldError:
+        return invalid(NO_FIELD, "", f'"{path}" must {demand}')
+
+    if (tried := outcomes("anyOf")) and all(tried):
+        yield failed("validate at least one schema (anyOf)")
+        yield from min(tried, key=len)
+    if (tried := outcomes("oneOf")) and (valid := tried.count([])) != 1:
+        yield failed(f"validate one and only one schema (oneOf). Found {f'{valid} valid alternatives' if valid else 'none valid'}")
+        yield from min(tried, key=len)
+    if any(tried := outcomes("allOf")):
+        yield failed("validate all the schemas (allOf)" + (". None validated" if all(tried) else ""))
+        yield from (error for errors in tried for error in errors)
+    if "not" in schema and not any(validate_value(value, schema["not"], path)):
+        yield failed("not validate the schema (not)")
+
+
+_COMBINATORS = {"anyOf", "oneOf", "allOf", "not"}
+_CHECKS: dict[str, Callable[[Any, Object, str], Errors]] = {
+    "string": _string,
+    "integer": _number,
+    "number": _number,
+    "array": _array,
+    "object": _object,
+}
