@@ -10,15 +10,15 @@ from minik8s.runtime.process import FatalError, run_process, run_together
 from minik8s.runtime.serving import listen, serve, server_tls
 
 from . import kinds
+from .admission.chain import Chain
 from .admission.plugins import PLUGINS
 from .bootstrap import bootstrap
-from .admission.chain import Chain
 from .custom.definition import DefinitionStrategy
 from .custom.kinds import CustomKinds
-from .registry.catalog import Catalog
 from .expiry import expire_events
 from .http.gateway import Gateway
 from .http.routes import build_routes
+from .registry.catalog import Catalog
 from .registry.registry import Registry
 from .settings import Settings, flag_parser
 from .store.log import Log, LogError

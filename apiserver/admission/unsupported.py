@@ -36,21 +36,48 @@ _PODS_AND_WORKLOADS = (
 )
 
 GAPS = (
-    Gap(_in(_ADMISSION, "mutatingwebhookconfigurations", "validatingwebhookconfigurations"), "admission webhooks are never called"),
-    Gap(_in(_ADMISSION, "validatingadmissionpolicies", "validatingadmissionpolicybindings"), "admission policies are not enforced"),
+    Gap(
+        _in(_ADMISSION, "mutatingwebhookconfigurations", "validatingwebhookconfigurations"),
+        "admission webhooks are never called",
+    ),
+    Gap(
+        _in(_ADMISSION, "validatingadmissionpolicies", "validatingadmissionpolicybindings"),
+        "admission policies are not enforced",
+    ),
     Gap(
         _in("apiextensions.k8s.io", "customresourcedefinitions"),
         "conversion webhooks are never called, so versions differ only in apiVersion",
         lambda definition: definition["spec"]["conversion"]["strategy"] == "Webhook",
     ),
-    Gap(_in("apiregistration.k8s.io", "apiservices"), "aggregated APIs are not served", lambda api: dig(api, "spec", "service")),
-    Gap(_in("flowcontrol.apiserver.k8s.io", "flowschemas", "prioritylevelconfigurations"), "requests are not queued or limited by priority"),
+    Gap(
+        _in("apiregistration.k8s.io", "apiservices"),
+        "aggregated APIs are not served",
+        lambda api: dig(api, "spec", "service"),
+    ),
+    Gap(
+        _in("flowcontrol.apiserver.k8s.io", "flowschemas", "prioritylevelconfigurations"),
+        "requests are not queued or limited by priority",
+    ),
     Gap(_in("autoscaling", "horizontalpodautoscalers"), "there are no pod metrics, so nothing is autoscaled"),
     Gap(_in("networking.k8s.io", "networkpolicies", "ingresses"), "there is no traffic to filter or route"),
-    Gap(_in("resource.k8s.io", "deviceclasses", "resourceclaims", "resourceclaimtemplates", "resourceslices"), "devices are not allocated"),
-    Gap(_PODS_AND_WORKLOADS, "a pod's resourceClaims are not allocated", lambda obj: _pod_spec(obj).get("resourceClaims")),
     Gap(
-        _in("storage.k8s.io", "csidrivers", "csinodes", "csistoragecapacities", "volumeattachments", "volumeattributesclasses"),
+        _in("resource.k8s.io", "deviceclasses", "resourceclaims", "resourceclaimtemplates", "resourceslices"),
+        "devices are not allocated",
+    ),
+    Gap(
+        _PODS_AND_WORKLOADS,
+        "a pod's resourceClaims are not allocated",
+        lambda obj: _pod_spec(obj).get("resourceClaims"),
+    ),
+    Gap(
+        _in(
+            "storage.k8s.io",
+            "csidrivers",
+            "csinodes",
+            "csistoragecapacities",
+            "volumeattachments",
+            "volumeattributesclasses",
+        ),
         "there are no CSI drivers, and volumes are not attached",
     ),
     Gap(

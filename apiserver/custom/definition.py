@@ -2,19 +2,18 @@
 
 from collections.abc import Iterable, Iterator
 
-from minik8s.api.names import dns_1035_label, dns_subdomain
 from minik8s.api.objects import Object, annotations_of, dig, finalizers_of, is_deleting, name_of
 
-from ..kinds.rules import immutable, one_of
+from ..kinds.rules import immutable
 from ..registry.call import Call
-from ..registry.invalid import Errors, FieldError, duplicate, forbidden, invalid, required
+from ..registry.invalid import Errors, FieldError, invalid
 from ..registry.strategy import Strategy
 from ..schema.decoder import DecodeError, decode_leniently
 from ..schema.defaults import defaults_for
-from .expressions import expression
-from .lifecycle import APPROVAL, CLEANUP, delete_objects, is_protected, set_condition, settle_names
-from .rules import all_rules
 from .definition_rules import validate_spec
+from .expressions import expression
+from .lifecycle import APPROVAL, CLEANUP, delete_objects, set_condition, settle_names
+from .rules import all_rules
 
 _SCHEMA = "apiextensions.v1.JSONSchemaProps"
 
@@ -70,13 +69,16 @@ class DefinitionStrategy(Strategy):
             yield invalid("status.storedVersions", stored, f"must have the storage version {missing}")
         for index, name in enumerate(stored or ()):
             if all(version["name"] != name for version in versions):
-                why = f"{name} was previously a storage version, and must remain in spec.versions until a storage migration"
-                why += f" ensures no data remains persisted in {name} and removes {name} from status.storedVersions"
+                why = f"{name} was previously a storage version, and must remain in spec.versions until a"
+                why += f" storage migration ensures no data remains persisted in {name}"
+                why += f" and removes {name} from status.storedVersions"
                 yield invalid(f"status.storedVersions[{index}]", name, f"missing from spec.versions; {why}")
 
     def warnings(self, obj: Object, old: Object | None) -> Iterator[str]:
         for index, version in enumerate(obj["spec"]["versions"]):
-            for path, rule in all_rules(version["schema"]["openAPIV3Schema"], f"spec.versions[{index}].schema.openAPIV3Schema"):
+            for path, rule in all_rules(
+                version["schema"]["openAPIV3Schema"], f"spec.versions[{index}].schema.openAPIV3Schema"
+            ):
                 if missing := expression(rule["rule"]).unsupported:
                     yield f"{path}: minik8s does not enforce this rule: its CEL lacks {', '.join(missing)}"
 
@@ -97,5 +99,3 @@ class DefinitionStrategy(Strategy):
     def removed(self, call: Call, obj: Object) -> None:
         settle_names(call, obj["spec"]["group"])
         call.registry.store.collection(name_of(obj)).wake_watchers()
-
-

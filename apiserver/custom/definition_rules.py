@@ -18,9 +18,13 @@ def validate_spec(obj: Object) -> Errors:
     if (name := obj["metadata"].get("name")) and name != f"{spec['names']['plural']}.{spec['group']}":
         yield invalid("metadata.name", name, 'must be spec.names.plural+"."+spec.group')
     yield from _group_errors(obj)
-    yield from one_of("spec.scope", spec["scope"], ("Cluster", "Namespaced")) if spec["scope"] else [required("spec.scope")]
+    yield from (
+        one_of("spec.scope", spec["scope"], ("Cluster", "Namespaced")) if spec["scope"] else [required("spec.scope")]
+    )
     if spec.get("preserveUnknownFields"):
-        detail = "cannot set to true, set x-kubernetes-preserve-unknown-fields to true in spec.versions[*].schema instead"
+        detail = (
+            "cannot set to true, set x-kubernetes-preserve-unknown-fields to true in spec.versions[*].schema instead"
+        )
         yield invalid("spec.preserveUnknownFields", True, detail)
     yield from _name_errors(spec["names"])
     yield from _conversion_errors(spec["conversion"])
@@ -39,7 +43,8 @@ def _group_errors(definition: Object) -> Errors:
     if is_protected(group) and not approval:
         yield required(field, f'protected groups must have approval annotation "{APPROVAL}", {see}')
     elif is_protected(group) and not approval.startswith("unapproved") and "://" not in approval:
-        detail = f'protected groups must have approval annotation "{APPROVAL}" with either a URL or a reason starting with "unapproved"'
+        detail = f'protected groups must have approval annotation "{APPROVAL}"'
+        detail += ' with either a URL or a reason starting with "unapproved"'
         yield invalid(field, approval, f"{detail}, {see}")
 
 
@@ -61,8 +66,15 @@ def _name_errors(names: Object) -> Errors:
 
 def _conversion_errors(conversion: Object) -> Errors:
     strategy, webhook = conversion["strategy"], conversion.get("webhook", {})
-    yield from one_of("spec.conversion.strategy", strategy, ("None", "Webhook")) if strategy else [required("spec.conversion.strategy")]
-    for field, given in (("webhookClientConfig", webhook.get("clientConfig")), ("conversionReviewVersions", webhook.get("conversionReviewVersions"))):
+    yield from (
+        one_of("spec.conversion.strategy", strategy, ("None", "Webhook"))
+        if strategy
+        else [required("spec.conversion.strategy")]
+    )
+    for field, given in (
+        ("webhookClientConfig", webhook.get("clientConfig")),
+        ("conversionReviewVersions", webhook.get("conversionReviewVersions")),
+    ):
         if strategy == "Webhook" and given is None:
             yield required(f"spec.conversion.{field}", "required when strategy is set to Webhook")
         elif strategy != "Webhook" and given is not None:
@@ -87,7 +99,9 @@ def _version_errors(versions: list[Object]) -> Errors:
             for field in (f"{here}.name", *["spec.version"] * (index == 0 and bool(version["name"]))):
                 yield invalid(field, version["name"], ",".join(complaints))
         if "deprecationWarning" in version and not version.get("deprecated"):
-            yield invalid(f"{here}.deprecationWarning", version["deprecationWarning"], "can only be set for deprecated versions")
+            yield invalid(
+                f"{here}.deprecationWarning", version["deprecationWarning"], "can only be set for deprecated versions"
+            )
         if (schema := dig(version, "schema", "openAPIV3Schema")) is None:
             yield required(f"{here}.schema.openAPIV3Schema")
         else:
@@ -112,7 +126,11 @@ def _column_errors(columns: Iterable[Object], path: str) -> Errors:
 
 
 def _scale_errors(scale: Object, path: str) -> Errors:
-    roots = {"specReplicasPath": [".spec"], "statusReplicasPath": [".status"], "labelSelectorPath": [".spec", ".status"]}
+    roots = {
+        "specReplicasPath": [".spec"],
+        "statusReplicasPath": [".status"],
+        "labelSelectorPath": [".spec", ".status"],
+    }
     for field, value in scale.items():
         if not value and field != "labelSelectorPath":
             yield required(f"{path}.{field}")

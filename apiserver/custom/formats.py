@@ -66,7 +66,9 @@ FORMATS: dict[str, Callable[[str], bool]] = {
     "cidr": is_cidr,
     "date": lambda text: len(text) == len("2006-01-02") and parses(date.fromisoformat)(text),
     "datetime": lambda text: parses(scalars.time)(text.upper()),
-    "duration": lambda text: parses(parse_duration)(text) or _matches(r"(\d+ ?(ns|us|ms|s|m|h|d|w|sec|min|hour|day|week)[a-z]* ?)+")(text),
+    "duration": lambda text: (
+        parses(parse_duration)(text) or _matches(r"(\d+ ?(ns|us|ms|s|m|h|d|w|sec|min|hour|day|week)[a-z]* ?)+")(text)
+    ),
     "email": _matches(r"[^@\s]+@[^@\s]+|.*<[^@\s]+@[^@\s]+>"),
     "hostname": _matches(rf"{_HOST_LABEL}(\.{_HOST_LABEL})*"),
     "ipv4": parses(ipaddress.IPv4Address),

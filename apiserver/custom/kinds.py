@@ -30,7 +30,11 @@ class CustomKinds:
         before, self._built = self._built, {}
         for definition in (record.view for record in definitions.records()):
             if is_true(definition, "Established"):
-                state = uid_of(definition), definition["metadata"]["generation"], repr(definition["status"]["acceptedNames"])
+                state = (
+                    uid_of(definition),
+                    definition["metadata"]["generation"],
+                    repr(definition["status"]["acceptedNames"]),
+                )
                 self._built[state] = before.get(state) or [_kind(definition, v) for v in definition["spec"]["versions"]]
         kinds = sorted((kind for kinds in self._built.values() for kind in kinds), key=_discovery_order)
         return {kind.resource[:3]: kind for kind in kinds}
@@ -58,7 +62,9 @@ def _kind(definition: Object, version: Object) -> Kind:
         "categories": names.get("categories"),
         "subresources": subresources,
     }
-    one_schema = definition["metadata"]["generation"] == 1 and all(v["schema"] == version["schema"] for v in spec["versions"])
+    one_schema = definition["metadata"]["generation"] == 1 and all(
+        v["schema"] == version["schema"] for v in spec["versions"]
+    )
     strategy = (CustomStrategy if one_schema else ReshapedStrategy)(definition, version, schema)
     discovery = {name: value for name, value in discovery.items() if value}
     return Kind(discovery, schema, strategy, list_kind=names["listKind"], served=version["served"])

@@ -37,7 +37,9 @@ def settle_names(call: Call, group: str) -> None:
 def _settle(call: Call, taken: list[Object]) -> None:
     definition = call.registry.read(call)
     before, wanted = definition["status"], definition["spec"]["names"]
-    resources = {name for names in taken for name in (names["plural"], names.get("singular"), *names.get("shortNames", ()))}
+    resources = {
+        name for names in taken for name in (names["plural"], names.get("singular"), *names.get("shortNames", ()))
+    }
     kinds = {names.get(field) for names in taken for field in ("kind", "listKind")}
     accepted, clash = dict(wanted), None
     for field in ("plural", "singular", "shortNames", "kind", "listKind"):
@@ -50,11 +52,17 @@ def _settle(call: Call, taken: list[Object]) -> None:
     if is_protected(definition["spec"]["group"]):
         approval = definition["metadata"]["annotations"][APPROVAL]
         approved = not approval.startswith("unapproved")
-        outcome = ("ApprovedAnnotation", f"approved in {approval}") if approved else ("UnapprovedAnnotation", f'not approved: "{approval}"')
+        outcome = (
+            ("ApprovedAnnotation", f"approved in {approval}")
+            if approved
+            else ("UnapprovedAnnotation", f'not approved: "{approval}"')
+        )
         set_condition(call, definition, "KubernetesAPIApprovalPolicyConformant", approved, *outcome)
     set_condition(call, definition, "NamesAccepted", not clash, *(clash or ("NoConflicts", "no conflicts found")))
     if not clash:
-        set_condition(call, definition, "Established", True, "InitialNamesAccepted", "the initial names have been accepted")
+        set_condition(
+            call, definition, "Established", True, "InitialNamesAccepted", "the initial names have been accepted"
+        )
     elif not is_true(definition, "Established"):
         set_condition(call, definition, "Established", False, "NotAccepted", "not all names are accepted")
     if definition["status"] != before:
@@ -74,7 +82,12 @@ def delete_objects(call: Call, definition: Object) -> None:
 
 def release_if_empty(call: Call) -> None:
     view = call.registry.view(CUSTOM_RESOURCE_DEFINITIONS, call.key)
-    if view and is_deleting(view) and CLEANUP in finalizers_of(view) and not len(call.registry.store.collection(call.name)):
+    if (
+        view
+        and is_deleting(view)
+        and CLEANUP in finalizers_of(view)
+        and not len(call.registry.store.collection(call.name))
+    ):
         definition = call.registry.read(call)
         definition["metadata"]["finalizers"].remove(CLEANUP)
         set_condition(call, definition, "Terminating", False, "InstanceDeletionCompleted", "removed all instances")

@@ -18,7 +18,7 @@ from ..registry.strategy import ConvertedStrategy, Strategy, field_at
 from ..registry.subresources import Scale, put_back
 from ..schema import scalars
 from ..schema.decoder import DecodeError
-from ..schema.openapi import add_definitions, reference
+from ..schema.openapi import add_definitions
 from ..schema.shape import Shape
 from .formats import parses
 from .jsonpath import first_at
@@ -62,7 +62,9 @@ class CustomSchema(Schema):
     def describe(self, definitions: Object) -> str:
         name = ".".join([*reversed(self.group.split(".")), self.version, self.kind])
         common = definitions[add_definitions("core.v1.ConfigMap", definitions)]["properties"]
-        properties = self.published.get("properties", {}) | {field: common[field] for field in (*self.header, "metadata")}
+        properties = self.published.get("properties", {}) | {
+            field: common[field] for field in (*self.header, "metadata")
+        }
         kinds = [{"group": self.group, "version": self.version, "kind": self.kind}]
         definitions[name] = self.published | {"properties": properties, "x-kubernetes-group-version-kind": kinds}
         return name
@@ -114,7 +116,9 @@ class CustomStrategy(Strategy):
             obj["status"] = normalize(status["default"], status, [])
 
     def spec_changed(self, obj: Object, old: Object) -> bool:
-        return any(obj.get(name, ABSENT) != old.get(name, ABSENT) for name in (obj.keys() | old.keys()) - self._not_spec)
+        return any(
+            obj.get(name, ABSENT) != old.get(name, ABSENT) for name in (obj.keys() | old.keys()) - self._not_spec
+        )
 
     def validate(self, obj: Object) -> Iterable[FieldError]:
         return self._errors(obj, ABSENT)
@@ -123,7 +127,9 @@ class CustomStrategy(Strategy):
         return self._errors(obj, self._schema.header | old)
 
     def prepare_status(self, call: Call, obj: Object, old: Object) -> None:
-        put_back(obj["metadata"], old["metadata"], (obj["metadata"].keys() | old["metadata"].keys()) - {"managedFields"})
+        put_back(
+            obj["metadata"], old["metadata"], (obj["metadata"].keys() | old["metadata"].keys()) - {"managedFields"}
+        )
 
     def validate_status(self, obj: Object, old: Object) -> Iterable[FieldError]:
         return self.validate_update(obj, old)
@@ -143,7 +149,8 @@ class CustomStrategy(Strategy):
         for finalizer in obj["metadata"].get("finalizers", ()):
             if "/" not in finalizer and finalizer not in known:
                 advice = "prefer a domain-qualified finalizer name" + " including a path (/)" * ("." in finalizer)
-                yield f'metadata.finalizers: "{finalizer}": {advice} to avoid accidental conflicts with other finalizer writers'
+                advice += " to avoid accidental conflicts with other finalizer writers"
+                yield f'metadata.finalizers: "{finalizer}": {advice}'
 
     def removed(self, call: Call, obj: Object) -> None:
         release_if_empty(call.about(CUSTOM_RESOURCE_DEFINITIONS, self._definition))

@@ -15,7 +15,10 @@ from .expressions import EvaluationError, expression, optional
 from .structure import ABSENT, RULES, parts_with_old, subschemas
 from .values import NO_FIELD
 
-_RESERVED = "true false null in as break const continue else for function if import let loop package namespace return var void while"
+_RESERVED = (
+    "true false null in as break const continue else for function if import let loop package namespace return "
+    "var void while"
+)
 _ESCAPES = {"__": "__underscores__", ".": "__dot__", "-": "__dash__", "/": "__slash__"}
 _BY_FORMAT: dict[str, Callable[[str], Any]] = {
     "date-time": datetime.fromisoformat,

@@ -9,12 +9,29 @@ from ..schema.decoder import DecodeError
 from .expressions import expression
 from .formats import compile_pattern
 from .rules import spellings
-from .structure import EMBEDDED, INT_OR_STRING, LIST_KEYS, LIST_TYPE, MAP_TYPE, PRESERVE, RULES, normalize, schema_of_items, subschemas
+from .structure import (
+    EMBEDDED,
+    INT_OR_STRING,
+    LIST_KEYS,
+    LIST_TYPE,
+    MAP_TYPE,
+    PRESERVE,
+    RULES,
+    normalize,
+    schema_of_items,
+    subschemas,
+)
 from .values import validate_value
 
 _TYPES = ("array", "boolean", "integer", "number", "object", "string")
 _UNSUPPORTED = ("$ref", "id", "additionalItems", "patternProperties", "definitions", "dependencies")
-_STRUCTURE_ONLY = {"type": "empty", "description": "empty", "title": "empty", "default": "undefined", "nullable": "false"}
+_STRUCTURE_ONLY = {
+    "type": "empty",
+    "description": "empty",
+    "title": "empty",
+    "default": "undefined",
+    "nullable": "false",
+}
 _REASONS = ("FieldValueDuplicate", "FieldValueForbidden", "FieldValueInvalid", "FieldValueRequired")
 
 
@@ -57,7 +74,9 @@ def _structure(schema: Object, path: str) -> Errors:
 
 def _combinators(schema: Object, path: str, *, may_have_types: bool) -> Errors:
     """Inside anyOf and its kin a schema may only restrict values."""
-    options = [(f"{path}.{k}[{i}]", option) for k in ("anyOf", "allOf", "oneOf") for i, option in enumerate(schema.get(k, ()))]
+    options = [
+        (f"{path}.{k}[{i}]", option) for k in ("anyOf", "allOf", "oneOf") for i, option in enumerate(schema.get(k, ()))
+    ]
     pending = options + ([(f"{path}.not", schema["not"])] if "not" in schema else [])
     while pending:
         here, option = pending.pop()
@@ -72,9 +91,13 @@ def _combinators(schema: Object, path: str, *, may_have_types: bool) -> Errors:
 def _keywords(schema: Object, path: str) -> Errors:
     if schema.get("type", "object") not in _TYPES:
         yield unsupported(f"{path}.type", schema["type"], _TYPES)
-    yield from (forbidden(f"{path}.{keyword}", f"{keyword} is not supported") for keyword in _UNSUPPORTED if keyword in schema)
+    yield from (
+        forbidden(f"{path}.{keyword}", f"{keyword} is not supported") for keyword in _UNSUPPORTED if keyword in schema
+    )
     if schema.get("uniqueItems"):
-        yield forbidden(f"{path}.uniqueItems", "uniqueItems cannot be set to true since the runtime complexity becomes quadratic")
+        yield forbidden(
+            f"{path}.uniqueItems", "uniqueItems cannot be set to true since the runtime complexity becomes quadratic"
+        )
     if "properties" in schema and schema.get("additionalProperties", True) is not True:
         yield forbidden(f"{path}.additionalProperties", "additionalProperties and properties are mutual exclusive")
     if "items" in schema and schema_of_items(schema) is None:
@@ -88,7 +111,10 @@ def _keywords(schema: Object, path: str) -> Errors:
 
 
 def _topology(schema: Object, path: str) -> Errors:
-    for keyword, type_, allowed in ((LIST_TYPE, "array", ("atomic", "set", "map")), (MAP_TYPE, "object", ("atomic", "granular"))):
+    for keyword, type_, allowed in (
+        (LIST_TYPE, "array", ("atomic", "set", "map")),
+        (MAP_TYPE, "object", ("atomic", "granular")),
+    ):
         if keyword in schema and schema[keyword] not in allowed:
             yield unsupported(f"{path}.{keyword}", schema[keyword], allowed)
         if keyword in schema and schema.get("type") != type_:
@@ -97,11 +123,17 @@ def _topology(schema: Object, path: str) -> Errors:
     if schema.get(LIST_TYPE) != "map":
         if keys:
             detail = f"must be map if {LIST_KEYS} is non-empty"
-            yield invalid(f"{path}.{LIST_TYPE}", schema[LIST_TYPE], detail) if LIST_TYPE in schema else required(f"{path}.{LIST_TYPE}", detail)
+            yield (
+                invalid(f"{path}.{LIST_TYPE}", schema[LIST_TYPE], detail)
+                if LIST_TYPE in schema
+                else required(f"{path}.{LIST_TYPE}", detail)
+            )
     elif not keys:
         yield required(f"{path}.{LIST_KEYS}", f"must not be empty if {LIST_TYPE} is map")
     elif items.get("type") != "object":
-        yield invalid(f"{path}.items.type", items.get("type", ""), f"must be object if parent array's {LIST_TYPE} is map")
+        yield invalid(
+            f"{path}.items.type", items.get("type", ""), f"must be object if parent array's {LIST_TYPE} is map"
+        )
     else:
         for key in keys:
             if key not in items.get("properties", ()):

@@ -113,4 +113,6 @@ def shape_from(schema: Object) -> Shape:
     if schema.get(EMBEDDED):
         fields |= {"apiVersion": SCALAR, "kind": SCALAR, "metadata": shape_of("meta.v1.ObjectMeta")}
     others = schema.get("additionalProperties")
-    return Shape("map", schema.get(MAP_TYPE) == "atomic", fields, shape_from(others) if isinstance(others, dict) else None)
+    return Shape(
+        "map", schema.get(MAP_TYPE) == "atomic", fields, shape_from(others) if isinstance(others, dict) else None
+    )

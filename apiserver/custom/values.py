@@ -7,7 +7,17 @@ import orjson
 
 from minik8s.api.objects import Object
 
-from ..registry.invalid import Errors, FieldError, duplicate, invalid, required, too_long, too_many, type_invalid, unsupported
+from ..registry.invalid import (
+    Errors,
+    FieldError,
+    duplicate,
+    invalid,
+    required,
+    too_long,
+    too_many,
+    type_invalid,
+    unsupported,
+)
 from .formats import FORMATS, compile_pattern
 from .structure import ABSENT, EMBEDDED, INT_OR_STRING, LIST_TYPE, item_identity, join, parts_with_old
 
@@ -23,7 +33,9 @@ def validate_value(value: Any, schema: Object, path: str = "", old: Any = ABSENT
     wanted = ["integer", "string"] if schema.get(INT_OR_STRING) else [schema["type"]] if "type" in schema else []
     if wanted and actual not in wanted and (actual, wanted) != ("integer", ["number"]):
         yield type_invalid(path, actual, f'{path} in body must be of type {",".join(wanted)}: "{actual}"')
-    if "enum" in schema and not any(value == option and _TYPES.get(type(option)) == actual for option in schema["enum"]):
+    if "enum" in schema and not any(
+        value == option and _TYPES.get(type(option)) == actual for option in schema["enum"]
+    ):
         yield unsupported(path, value, [o if isinstance(o, str) else orjson.dumps(o).decode() for o in schema["enum"]])
     if check := _CHECKS.get(actual):
         yield from check(value, schema, path)
@@ -48,7 +60,9 @@ def _number(value: float, schema: Object, path: str) -> Errors:
     for bound, sign, words in (("minimum", 1, "greater than"), ("maximum", -1, "less than")):
         exclusive = schema.get(f"exclusive{bound.title()}")
         if bound in schema and (sign * value < sign * schema[bound] or (exclusive and value == schema[bound])):
-            yield invalid(path, value, f"{path} in body should be {words} {'' if exclusive else 'or equal to '}{schema[bound]}")
+            yield invalid(
+                path, value, f"{path} in body should be {words} {'' if exclusive else 'or equal to '}{schema[bound]}"
+            )
     if (step := schema.get("multipleOf")) and min(value % step, step - value % step) > abs(step) * 1e-9:
         yield invalid(path, value, f"{path} in body should be a multiple of {step}")
     if schema.get("format") == "int32" and not -(2**31) <= value < 2**31:
@@ -91,7 +105,8 @@ def _combinations(value: Any, schema: Object, path: str) -> Errors:
         yield failed("validate at least one schema (anyOf)")
         yield from min(tried, key=len)
     if (tried := outcomes("oneOf")) and (valid := tried.count([])) != 1:
-        yield failed(f"validate one and only one schema (oneOf). Found {f'{valid} valid alternatives' if valid else 'none valid'}")
+        found = f"{valid} valid alternatives" if valid else "none valid"
+        yield failed(f"validate one and only one schema (oneOf). Found {found}")
         yield from min(tried, key=len)
     if any(tried := outcomes("allOf")):
         yield failed("validate all the schemas (allOf)" + (". None validated" if all(tried) else ""))

@@ -16,7 +16,9 @@ from .subresources import Facet, Scale, Status, Subresource, Whole
 
 
 class Kind:
-    def __init__(self, discovery: Object, schema: Schema, strategy: Strategy, *, list_kind: str = "", served: bool = True) -> None:
+    def __init__(
+        self, discovery: Object, schema: Schema, strategy: Strategy, *, list_kind: str = "", served: bool = True
+    ) -> None:
         """`discovery` is its entry in aggregated discovery, with its group and version added."""
         self.discovery, self.schema, self.strategy = discovery, schema, strategy
         names = discovery["group"], discovery["version"], discovery["resource"], schema.kind

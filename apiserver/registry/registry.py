@@ -1,7 +1,7 @@
 """Reads and writes objects, with no checks. Requests come here through `writes` and `deletion`."""
 
 import random
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 import orjson
 
@@ -10,16 +10,15 @@ from minik8s.api.objects import Key, Object, is_deleting, key_of, labels_of
 from minik8s.api.resources import Resource
 from minik8s.api.times import timestamp
 
-from ..admission.chain import Chain, Plugin
+from ..admission.chain import Chain
 from ..auth.user import API_SERVER
 from ..codec.limits import LARGEST_OBJECT
 from ..settings import Settings
 from ..store.collection import Collection, Record
 from ..store.store import Author, Store
 from .call import Call
-from .catalog import Catalog, Kinds
+from .catalog import Catalog
 from .kind import Kind
-from .strategy import Strategy
 
 
 class Registry:

@@ -98,12 +98,15 @@ class EventRecorder:
                 break
 
     async def _send(self, event: _Occurrence, history: _History) -> None:
-        namespace, when = event.regarding.get("namespace", "default"), timestamp(event.time)
         said = event.regarding.get("fieldPath", ""), event.reason, event.message
-        name, count = history.sent.pop(said, (_event_name(event.regarding["name"]), 0))
+        name, count = history.sent.get(said) or (_event_name(event.regarding["name"]), 0)
+        await self._write(event, name, count)
         history.sent[said] = name, count + 1
         if len(history.sent) > BURST:
             del history.sent[next(iter(history.sent))]
+
+    async def _write(self, event: _Occurrence, name: str, count: int) -> None:
+        namespace, when = event.regarding.get("namespace", "default"), timestamp(event.time)
         latest = {"count": count + 1, "lastTimestamp": when}
         if count:
             try:

@@ -91,6 +91,8 @@ class Stack(Cluster):
             f"--cluster-cidr={POD_RANGE}",
             f"--service-cluster-ip-range={SERVICE_RANGE}",
         ]
+        if real:
+            common.append("--pvclaimbinder-sync-period=1s")  # it finds some matches only by looking again
         self.start(name, _command("controller-manager", real, [*self._client_flags(real), *common, *flags]))
 
     def start_scheduler(self, *flags, real=False, name="scheduler"):

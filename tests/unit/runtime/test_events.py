@@ -45,7 +45,6 @@ async def test_a_flood_is_cut_short_until_simulated_time_has_passed(record):
     assert len(await record("x", "y")) == BURST + 1
 
 
-@pytest.mark.xfail(reason="each failed attempt raises the count")
 async def test_events_outlast_an_outage(fake, record):
     def refuse(request):
         raise httpx.ConnectError("refused")
