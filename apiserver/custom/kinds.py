@@ -1,6 +1,5 @@
 """The kinds that the stored definitions describe."""
 
-import re
 
 from minik8s.api.conditions import is_true
 from minik8s.api.objects import Object, uid_of
@@ -9,7 +8,7 @@ from ..registry.catalog import Kinds
 from ..registry.kind import Kind
 from ..store.collection import Collection
 from ..store.store import Store
-from .resource import CustomSchema, CustomStrategy, ReshapedStrategy
+from .resource import CustomSchema, CustomStrategy, ReshapedStrategy, version_order
 
 DEFINITIONS = "customresourcedefinitions.apiextensions.k8s.io"
 _VERBS = ["delete", "deletecollection", "get", "list", "patch", "create", "update", "watch"]
@@ -36,7 +35,8 @@ class CustomKinds:
                     repr(definition["status"]["acceptedNames"]),
                 )
                 self._built[state] = before.get(state) or [_kind(definition, v) for v in definition["spec"]["versions"]]
-        kinds = sorted((kind for kinds in self._built.values() for kind in kinds), key=_discovery_order)
+        kinds = [kind for versions in self._built.values() for kind in versions]
+        kinds.sort(key=lambda kind: (kind.resource.group, version_order(kind.resource.version)))
         return {kind.resource[:3]: kind for kind in kinds}
 
 
@@ -68,11 +68,3 @@ def _kind(definition: Object, version: Object) -> Kind:
     strategy = (CustomStrategy if one_schema else ReshapedStrategy)(definition, version, schema)
     discovery = {name: value for name, value in discovery.items() if value}
     return Kind(discovery, schema, strategy, list_kind=names["listKind"], served=version["served"])
-
-
-def _discovery_order(kind: Kind) -> tuple[object, ...]:
-    """Within a group: stable versions, then beta, then alpha, each from the highest number down; then any others."""
-    group, version = kind.resource[:2]
-    if match := re.fullmatch(r"v(\d+)(?:(beta|alpha)(\d+))?", version):
-        return group, (None, "beta", "alpha").index(match[2]), -int(match[1]), -int(match[3] or 0), version
-    return group, 3, 0, 0, version

@@ -1,5 +1,6 @@
 """The schema and the strategy of one version of a custom resource, built from its definition."""
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
@@ -106,7 +107,7 @@ class CustomStrategy(Strategy):
         paths = (field["jsonPath"][1:] for field in version.get("selectableFields", ()))
         self.selectable = {path: field_at(*path.split(".")) for path in paths}
         if version.get("deprecated"):
-            self.deprecation = version.get("deprecationWarning", f"{schema.api_version} {schema.kind} is deprecated")
+            self.deprecation = version.get("deprecationWarning") or _deprecation(definition, schema)
 
     def prepare_create(self, call: Call, obj: Object) -> None:
         if is_deleting(call.registry.view(CUSTOM_RESOURCE_DEFINITIONS, self._definition) or {"metadata": {}}):
@@ -170,6 +171,20 @@ class ReshapedStrategy(CustomStrategy, ConvertedStrategy):
 
     def to_storage(self, obj: Object) -> Object:
         return self._stored.normalized(obj, [])
+
+
+def _deprecation(definition: Object, schema: Schema) -> str:
+    current = [v["name"] for v in definition["spec"]["versions"] if v["served"] and not v.get("deprecated")]
+    best = min([schema.version, *current], key=version_order)
+    advice = f"; use {schema.group}/{best} {schema.kind}" if best != schema.version else ""
+    return f"{schema.api_version} {schema.kind} is deprecated{advice}"
+
+
+def version_order(version: str) -> tuple[int, int, int, str]:
+    """Stable versions, then beta, then alpha, each from the highest number down; then any others."""
+    if match := re.fullmatch(r"v(\d+)(?:(beta|alpha)(\d+))?", version):
+        return (None, "beta", "alpha").index(match[2]), -int(match[1]), -int(match[3] or 0), version
+    return 3, 0, 0, version
 
 
 def _column(declared: Object) -> Column:

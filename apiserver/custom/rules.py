@@ -10,7 +10,7 @@ from typing import Any
 from minik8s.api.objects import Object
 from minik8s.api.times import parse_duration
 
-from ..registry.invalid import NO_VALUE, Errors, FieldError, duplicate, forbidden, invalid, required
+from ..registry.invalid import Errors, FieldError, duplicate, forbidden, invalid, required
 from .expressions import EvaluationError, expression, optional
 from .structure import ABSENT, RULES, parts_with_old, subschemas
 from .values import NO_FIELD
@@ -97,8 +97,7 @@ def _apply(rule: Object, value: Any, old: Any, type_: str, path: str) -> Errors:
             message = computed.strip() if isinstance(computed, str) and computed.strip() else message
     if below := rule.get("fieldPath"):
         path = (path.removeprefix(NO_FIELD) + re.sub(r"\['(.*?)'\]", r"[\1]", below)).removeprefix(".")
-    shown = value if isinstance(value, str | int | float) else type_ if below else NO_VALUE
-    yield _failure(rule.get("reason", ""), path, shown, message)
+    yield _failure(rule.get("reason", ""), path, type_, message)
 
 
 def _failure(reason: str, path: str, value: Any, message: str) -> FieldError:

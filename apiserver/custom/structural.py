@@ -128,9 +128,10 @@ def _topology(schema: Object, path: str) -> Errors:
                 if LIST_TYPE in schema
                 else required(f"{path}.{LIST_TYPE}", detail)
             )
-    elif not keys:
+        return
+    if not keys:
         yield required(f"{path}.{LIST_KEYS}", f"must not be empty if {LIST_TYPE} is map")
-    elif items.get("type") != "object":
+    if items.get("type") != "object":
         yield invalid(
             f"{path}.items.type", items.get("type", ""), f"must be object if parent array's {LIST_TYPE} is map"
         )

@@ -10,6 +10,7 @@ from .compare import compare
 from .sets import SELF, Fields, difference, is_well_formed, union, without_subtrees
 
 MOST_UPDATERS = 10
+_HEADER = ("apiVersion", "kind")
 _SERVER_OWNED = ("name", "namespace", "uid", "resourceVersion", "generation", "creationTimestamp", "selfLink")
 NEVER_OWNED: Fields = {
     "f:apiVersion": {},
@@ -38,7 +39,7 @@ class Manager(NamedTuple):
             "manager": self.name,
             "operation": self.operation,
             "apiVersion": self.api_version,
-            "time": time,
+            "time": self.subresource != "scale" and time,
             "fieldsType": "FieldsV1",
             "fieldsV1": fields,
             "subresource": self.subresource,
@@ -63,7 +64,7 @@ def changes(old: Object, new: Object, shape: Shape, ignored: Fields) -> tuple[Fi
     """Like `compare`, for whole objects, without the fields that this write cannot own."""
 
     def ownable(obj: Object) -> Object:
-        rest = {name: value for name, value in obj.items() if ignored.get(f"f:{name}") != {}}
+        rest = {name: value for name, value in obj.items() if name not in _HEADER and ignored.get(f"f:{name}") != {}}
         rest["metadata"] = {n: v for n, v in obj["metadata"].items() if f"f:{n}" not in NEVER_OWNED["f:metadata"]}
         return rest
 

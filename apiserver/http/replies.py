@@ -77,6 +77,8 @@ class Renderer:
         if self._wish.form:
             items = [self._partial(record.object()["metadata"]) for record in records]
             return orjson.dumps(self._meta("PartialObjectMetadataList", metadata) | {"items": items})
+        if not kind.schema.type_name:
+            metadata = {"continue": ""} | metadata
         head = orjson.dumps({"kind": kind.list_kind, "apiVersion": kind.schema.api_version, "metadata": metadata})
         if kind.schema.type_name and not kind.conversion:
             encoded = [record.data for record in records]

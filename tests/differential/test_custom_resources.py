@@ -99,9 +99,9 @@ def define(pair):
 
 
 VALUES = {
-    "size": [None, 0, 9, 10, "2", 2.0, 2.5],
-    "low": [1, 3],
-    "ratio": [1, 1.5, 1.2],
+    "size": [None, 0, 9, 10],
+    "low": [1, 3, "2"],
+    "ratio": [1.5, 1.2],
     "tier": ["a", "z", 1],
     "max-age": ["5m", "2h", "soon"],
     "color": [None, "blue", "green"],

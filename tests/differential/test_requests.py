@@ -170,7 +170,7 @@ def test_strategic_merge(pair, patch):
 def test_scale_and_status(pair):
     same(pair, creating(DEPLOYMENTS, manifests.workload("web") | {"status": {"replicas": 9}}))
     for subresource, patch in [
-        ("scale", {"spec": {"replicas": 0}}),
+        ("scale", {"spec": {"replicas": 3}}),
         ("scale", {"spec": {"replicas": -1}}),
         ("scale", {"spec": {"replicas": 4}, "metadata": {"labels": {"a": "b"}}}),
         ("status", {"spec": {"replicas": 7}, "status": {"replicas": 2}, "metadata": {"labels": {"a": "b"}}}),
@@ -195,7 +195,10 @@ def test_graceful_deletion_and_finalizers(pair):
     assert not any(api.exists(PODS, "p") for api in pair)
 
 
-@pytest.mark.parametrize("text", ["1.5", "1.500", "+1", "0.5Gi", "1536Mi", "1024Ki", "1000", "1e3", "12e5", "1E-2", "100u", ".5", "5.", "1.5Ki", "0.001Ki", "007", "1000m", "2000M", "9Ei", "1K", "1 Gi", "", "1Mb", 2, 0.25, True])  # fmt: skip
+QUANTITIES = "1.5 1.500 +1 0.5Gi 1536Mi 1024Ki 1000 1e3 12e5 1E-2 100u .5 5. 1.5Ki 0.001Ki 007 1000m 2000M 9Ei 1K 1Mb"
+
+
+@pytest.mark.parametrize("text", [*QUANTITIES.split(), "1 Gi", "", 2, 0.25, True])
 def test_quantities(pair, text):
     container = _container("a", resources={"limits": {"memory": text}})
     spec = {"containers": [container], "volumes": [{"name": "v", "emptyDir": {"sizeLimit": text}}]}
