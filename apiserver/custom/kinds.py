@@ -1,6 +1,5 @@
 """The kinds that the stored definitions describe."""
 
-
 from minik8s.api.conditions import is_true
 from minik8s.api.objects import Object, uid_of
 

@@ -31,6 +31,7 @@ def test_a_watch_from_a_list_misses_nothing_and_repeats_nothing(bare):
         assert summary(events, 3) == [("ADDED", "a"), ("MODIFIED", "a"), ("DELETED", "a")]
 
 
+@pytest.mark.only_on("minik8s")  # the reference's etcd cannot tell its cache what is most recent
 def test_a_watch_without_a_version_starts_with_what_exists(bare):
     make(bare, "a")
     bare.patch(CONFIG_MAPS, "a", {"data": {"k": "v"}})
@@ -87,7 +88,7 @@ def test_the_limit_counts_matches(bare):
 
 def test_a_namespace_does_not_see_one_whose_name_it_begins(bare):
     bare.create(NAMESPACES, {"metadata": {"name": f"{bare.namespace}-x"}})
-    with bare.watch(CONFIG_MAPS) as events:
+    with bare.watch(CONFIG_MAPS, resourceVersion=0) as events:
         make(bare.within(f"{bare.namespace}-x"), "theirs")
         make(bare, "ours")
         assert summary(events, 1) == [("ADDED", "ours")]

@@ -3,7 +3,7 @@
 import contextlib
 
 from minik8s.api.conditions import is_true
-from minik8s.api.resources import NODES, SERVICE_ACCOUNTS
+from minik8s.api.resources import NODES, SERVICE_ACCOUNTS, STORAGE_CLASSES
 from tests.harness.stack import Stack
 
 # Whether the API server is the real one, and whether the controller manager and the scheduler are.
@@ -31,4 +31,5 @@ def bare_server(flavour, folder):
     """An API server alone, so that nothing but the test writes to it."""
     with Stack(folder) as stack:
         stack.start_apiserver(real=FLAVOURS[flavour][0])
+        stack.api.http.delete(STORAGE_CLASSES.path(name="standard"))  # the real one starts with no class
         yield stack
