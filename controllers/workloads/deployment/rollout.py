@@ -4,8 +4,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from minik8s.api.objects import Object, annotations_of, labels_of, name_of
+from minik8s.api.objects import Object, labels_of, name_of
 from minik8s.api.quantity import scaled_count
+
+from ..annotations import number_in
 
 HASH_LABEL = "pod-template-hash"
 REVISION = "deployment.kubernetes.io/revision"
@@ -91,14 +93,8 @@ def is_empty(replica_set: Object) -> bool:
     return not size(replica_set) and not replica_set["status"].get("replicas") and is_current(replica_set)
 
 
-def noted(replica_set: Object, annotation: str) -> int | None:
-    """The number in an annotation, unless someone has removed or spoilt it."""
-    text = annotations_of(replica_set).get(annotation, "")
-    return int(text) if text.isdecimal() and len(text) < 19 else None
-
-
 def revision_of(replica_set: Object) -> int:
-    return noted(replica_set, REVISION) or 0
+    return number_in(replica_set, REVISION) or 0
 
 
 def age_order(replica_set: Object) -> tuple[str, int, str]:

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from minik8s.api.objects import Object
 
-from .rollout import DESIRED_REPLICAS, MAX_REPLICAS, Rollout, age_order, count, is_current, is_empty, noted, size
+from ..annotations import number_in
+from .rollout import DESIRED_REPLICAS, MAX_REPLICAS, Rollout, age_order, count, is_current, is_empty, size
 
 
 class Resize(NamedTuple):
@@ -55,7 +56,7 @@ def _available(replica_set: Object) -> int:
 
 def was_scaled(rollout: Rollout) -> bool:
     """Whether the Deployment's replicas have changed since it last sized its ReplicaSets."""
-    return any(size(rs) and noted(rs, DESIRED_REPLICAS) not in (None, rollout.replicas) for rs in rollout.all)
+    return any(size(rs) and number_in(rs, DESIRED_REPLICAS) not in (None, rollout.replicas) for rs in rollout.all)
 
 
 def rescale(rollout: Rollout) -> list[Resize]:
@@ -63,7 +64,7 @@ def rescale(rollout: Rollout) -> list[Resize]:
     active = [replica_set for replica_set in rollout.all if size(replica_set)]
     if len(active) <= 1:
         return [Resize(replica_set, rollout.replicas) for replica_set in active or rollout.all[-1:]]
-    if (new := rollout.new) and size(new) == _available(new) == noted(new, DESIRED_REPLICAS) == rollout.replicas:
+    if (new := rollout.new) and size(new) == _available(new) == number_in(new, DESIRED_REPLICAS) == rollout.replicas:
         return [Resize(replica_set, 0) for replica_set in active if replica_set is not new]
     return _in_proportion(rollout, active) if rollout.is_rolling and was_scaled(rollout) else []
 
@@ -77,7 +78,7 @@ def _in_proportion(rollout: Rollout, active: list[Object]) -> list[Resize]:
     active = sorted(sorted(active, key=age_order, reverse=growing), key=size, reverse=True)
     sizes = []
     for replica_set in active:
-        share = int(size(replica_set) * total / (noted(replica_set, MAX_REPLICAS) or before) + 0.5)
+        share = int(size(replica_set) * total / (number_in(replica_set, MAX_REPLICAS) or before) + 0.5)
         change = (min if growing else max)(share - size(replica_set), left) if total != before else 0
         sizes.append(size(replica_set) + change)
         left -= change

@@ -1,0 +1,1 @@
+"""A Job runs pods until enough have succeeded, or too many have failed."""
