@@ -28,7 +28,8 @@ def counts(run: Run, verdict: Verdict | None, done: list[Object]) -> Object:
     """The numbers in the status, with a note of the pods that are `done`."""
     tracked, to_note = set(map(uid_of, run.tracked)), set(map(uid_of, done))
     noted = [(uid_of(pod), _counts_as(run, verdict, pod)) for pod in run.unnoted if uid_of(pod) in to_note]
-    totals, uncounted = {}, {}
+    totals: Object = {}
+    uncounted = {}
     outcome: Outcome
     for outcome in ("succeeded", "failed"):
         waiting = [uid for uid in run.uncounted(outcome) if uid in tracked]
