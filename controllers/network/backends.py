@@ -3,13 +3,14 @@
 import asyncio
 from abc import abstractmethod
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from minik8s.api.conditions import conditions_of, find_condition
+from minik8s.api.errors import ApiError
 from minik8s.api.objects import Key, Object, is_deleting, key_of, labels_of, name_of, namespace_of
 from minik8s.api.pods import is_finished, is_ready, is_sidecar
 from minik8s.api.resources import PODS, SERVICES
-from minik8s.runtime.actions import Plan, Requeue
+from minik8s.runtime.actions import Event, Plan, Requeue
 
 from ..base import ManagedController
 
@@ -133,6 +134,8 @@ class BackendController(ManagedController):
     """A loop over Services that also runs when one of their pods changes."""
 
     resource = SERVICES
+    failure: ClassVar[tuple[str, str]]
+    """The reason of the event for a refused write, and how its message begins."""
 
     def set_up(self) -> None:
         self._resting: dict[Key, float] = {}
@@ -157,6 +160,10 @@ class BackendController(ManagedController):
         if len(pods) > LARGE_SERVICE:
             self._resting[key_of(service)] = asyncio.get_running_loop().time() + len(pods) * REST_PER_POD
         return self.publish(service, pods)
+
+    def on_refusal(self, key: Key, error: ApiError) -> Plan:
+        service, (reason, lead) = self.objects.get(key), self.failure
+        return [Event(service, reason, f"{lead} {key}: {error}", warning=True)] if service else []
 
     def _services_of(self, pod: Object) -> list[Key]:
         candidates = (service for label in backends_by_label(pod) for service in self.objects.find(by_selector, label))

@@ -31,6 +31,7 @@ class Backend(NamedTuple):
 
 class EndpointsController(BackendController):
     name, aliases, event_source = "endpoints-controller", ("endpoint",), MANAGER
+    failure = "FailedToUpdateEndpoint", "Failed to update endpoint"
 
     def set_up(self) -> None:
         super().set_up()

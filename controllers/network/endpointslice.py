@@ -27,6 +27,7 @@ _by_service = ManagedBy(MANAGER)
 
 class EndpointSliceController(BackendController):
     name, aliases, event_source = "endpointslice-controller", ("endpointslice",), "endpoint-slice-controller"
+    failure = "FailedToUpdateEndpointSlices", "Error updating Endpoint Slices for Service"
 
     def set_up(self) -> None:
         super().set_up()

@@ -40,7 +40,8 @@ class Template:
     manager: str
     capacity: int
     labels: Mapping[str, str]
-    annotations: Mapping[str, str] = field(default_factory=dict)
+    annotations: Mapping[str, str] | None = None
+    """None leaves those that a slice has."""
     stamp: Mapping[str, str] = field(default_factory=dict)
     """Annotations that go with a write, but are no reason for one."""
 
@@ -48,7 +49,7 @@ class Template:
         return {**self.labels, SERVICE_NAME: name_of(self.owner), MANAGED_BY: self.manager}
 
     def describes(self, slice_: Object) -> bool:
-        annotated = self.annotations.items() <= annotations_of(slice_).items()
+        annotated = self.annotations in (None, annotations_of(slice_))
         return annotated and labels_of(slice_) == self.labels_for_slice()
 
 
@@ -139,7 +140,8 @@ def _render(template: Template, draft: _Draft) -> Object:
         "ownerReferences": [controller_reference(owner)],
     }
     metadata: Object = draft.current["metadata"] if draft.current else fresh
-    annotations = {**metadata.get("annotations", {}), **template.annotations, **template.stamp}
+    lasting = metadata.get("annotations", {}) if template.annotations is None else template.annotations
+    annotations = {**lasting, **template.stamp}
     return {
         "metadata": metadata | {"labels": template.labels_for_slice(), "annotations": annotations},
         "addressType": draft.shape.address_type,

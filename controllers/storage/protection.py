@@ -1,10 +1,11 @@
 """Finalizers that keep a claim while a pod uses it, and a volume while a claim does."""
 
-from minik8s.api.objects import Key, Object, finalizers_of, is_deleting, key_of, name_of, namespace_of
+from minik8s.api.objects import Key, Object, finalizers_of, is_deleting, key_of, name_of, namespace_of, uid_of
 from minik8s.api.pods import node_of
 from minik8s.api.resources import PERSISTENT_VOLUME_CLAIMS, PERSISTENT_VOLUMES, PODS, Resource
 from minik8s.api.volumes import CLAIM_PROTECTION, VOLUME_PROTECTION, claim_name, claims_of
 from minik8s.runtime.actions import Plan, Update
+from minik8s.runtime.informer import Cache, by_namespace
 
 from ..base import ManagedController
 from .ephemeral import was_made_for
@@ -15,6 +16,7 @@ class ClaimProtection(ManagedController):
     resource = PERSISTENT_VOLUME_CLAIMS
 
     def set_up(self) -> None:
+        self._found_unused: dict[Key, str] = {}  # UIDs of deleted claims that a live list has cleared
         self.pods = self.watch(PODS, self._held_back_by, when=lambda old, new: is_deleting(new))
 
     def _held_back_by(self, pod: Object) -> list[Key]:
@@ -25,11 +27,23 @@ class ClaimProtection(ManagedController):
         return plan_protection(self.resource, claim, CLAIM_PROTECTION, in_use=leaving and await self._is_used(claim))
 
     async def _is_used(self, claim: Object) -> bool:
-        if any(uses(pod, claim) for pod in self.pods.find(claims_of, key_of(claim))):
+        if _has_user(claim, self.pods):
             return True
-        # The cache may not yet have a pod that has just been scheduled, and a deletion cannot be undone.
-        pods, _ = await self.client.list_all(PODS, namespace_of(claim))
-        return any(uses(pod, claim) for pod in pods)
+        if self._found_unused.get(key_of(claim)) != uid_of(claim):
+            await self._look_for_users(namespace_of(claim))
+        return self._found_unused.get(key_of(claim)) != uid_of(claim)
+
+    async def _look_for_users(self, namespace: str) -> None:
+        """The cache may lack a pod that has just been scheduled, so the server is asked: once for all claims."""
+        leaving = [claim for claim in self.objects.find(by_namespace, namespace) if is_deleting(claim)]
+        pods = Cache((await self.client.list_all(PODS, namespace))[0])
+        for claim in leaving:
+            if self.objects.get(key_of(claim)) and not _has_user(claim, pods):
+                self._found_unused[key_of(claim)] = uid_of(claim)
+
+    async def deleted(self, key: Key) -> Plan:
+        self._found_unused.pop(key, None)
+        return []
 
 
 class VolumeProtection(ManagedController):
@@ -49,6 +63,10 @@ def plan_protection(resource: Resource, obj: Object, finalizer: str, *, in_use: 
     else:
         return []
     return [Update(resource, obj | {"metadata": obj["metadata"] | {"finalizers": finalizers}})]
+
+
+def _has_user(claim: Object, pods: Cache) -> bool:
+    return any(uses(pod, claim) for pod in pods.find(claims_of, key_of(claim)))
 
 
 def uses(pod: Object, claim: Object) -> bool:
