@@ -47,9 +47,9 @@ def plan_service_slices(service: Object, pods: list[Object], nodes: Cache, slice
     for family in families_of(service):
         for pod in pods:
             if endpoint := _endpoint(service, pod, family, nodes.get(Key("", node_of(pod)))):
-                wanted[Shape(family, frozenset(ports_of(service, pod)))].append(endpoint)
+                wanted[Shape(family, ports_of(service, pod))].append(endpoint)
         if not any(shape.address_type == family for shape in wanted):
-            wanted[Shape(family, frozenset())] = []  # tells a proxy "no pods" from "not looked at yet"
+            wanted[Shape(family, ())] = []  # tells a proxy "no pods" from "not looked at yet"
     template = Template(service, MANAGER, CAPACITY, inherited_labels(service), stamp=trigger_time(service, pods))
     return plan_slices(template, wanted, slices)
 

@@ -35,7 +35,7 @@ def plan_mirror(service: Object | None, endpoints: Object | None, slices: list[O
 
     wanted: defaultdict[Shape, list[Object]] = defaultdict(list)
     for subset in endpoints.get("subsets") or ():
-        ports = frozenset(map(Port.read, subset.get("ports", ())))
+        ports = tuple(map(Port.read, subset.get("ports", ())))
         mirrored = [_endpoint(address, ready=True) for address in subset.get("addresses", ())]
         mirrored += [_endpoint(address, ready=False) for address in subset.get("notReadyAddresses", ())]
         for endpoint in mirrored[:CAPACITY]:

@@ -29,7 +29,7 @@ class Shape(NamedTuple):
     """What all endpoints of one slice have in common."""
 
     address_type: str
-    ports: frozenset[Port]
+    ports: tuple[Port, ...]
 
 
 @dataclass(frozen=True)
@@ -129,7 +129,7 @@ def _identity(endpoint: Object) -> Hashable:
 
 
 def _shape_of(slice_: Object) -> Shape:
-    return Shape(slice_["addressType"], frozenset(map(Port.read, slice_.get("ports") or ())))
+    return Shape(slice_["addressType"], tuple(map(Port.read, slice_.get("ports") or ())))
 
 
 def _render(template: Template, draft: _Draft) -> Object:
@@ -145,6 +145,6 @@ def _render(template: Template, draft: _Draft) -> Object:
     return {
         "metadata": metadata | {"labels": template.labels_for_slice(), "annotations": annotations},
         "addressType": draft.shape.address_type,
-        "ports": [port.as_object() for port in sorted(draft.shape.ports)] or None,
+        "ports": [port.as_object() for port in draft.shape.ports] or None,
         "endpoints": draft.endpoints or None,
     }

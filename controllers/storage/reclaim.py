@@ -52,10 +52,11 @@ def _reclaim(volume: Object) -> Plan:
 
 def _delete(volume: Object) -> Plan:
     provisioner = annotations_of(volume).get(PROVISIONED_BY)
-    if provisioner and not provisioner.startswith("kubernetes.io/"):
+    if "csi" in volume["spec"] or (provisioner and not provisioner.startswith("kubernetes.io/")):
         return []  # whoever made it deletes it
     if (path := dig(volume, "spec", "hostPath", "path")) is None:
-        message = f'error getting deleter volume plugin for volume "{name_of(volume)}": no volume plugin matched'
+        lacking = "deletable volume plugin" if "nfs" in volume["spec"] else "volume plugin"
+        message = f'error getting deleter volume plugin for volume "{name_of(volume)}": no {lacking} matched'
         return _fail(volume, "VolumeFailedDelete", message)
     if not re.search(_DELETABLE_PATH, path):
         message = f"host_path deleter only supports {_DELETABLE_PATH} but received provided {path}"

@@ -28,7 +28,7 @@ class Storage:
 
     def volume(self, name, size="1Gi", labels=(), **spec):
         name = self.volume_name(name)
-        source = {} if "local" in spec else {"hostPath": {"path": f"/mnt/{name}"}}
+        source = {} if spec.keys() & {"local", "nfs"} else {"hostPath": {"path": f"/mnt/{name}"}}
         spec = {"capacity": {"storage": size}, **self._common(), **source, **spec}
         self.api.create(VOLUMES, {"metadata": {"name": name, "labels": self.labels | dict(labels)}, "spec": spec})
         self.phase(VOLUMES, name, "Available", "Bound")
@@ -180,9 +180,14 @@ def local(node):
             "Delete",
             'error getting deleter volume plugin for volume "{}": no volume plugin matched',
         ),
+        (
+            {"nfs": {"server": "nfs.invalid", "path": "/"}},
+            "Delete",
+            'error getting deleter volume plugin for volume "{}": no deletable volume plugin matched',
+        ),
         (local("node01"), "Recycle", "No recycler plugin found for the volume!"),
     ],
-    ids=["hostPath", "local", "recycle"],
+    ids=["hostPath", "local", "nfs", "recycle"],
 )
 def test_a_volume_that_nothing_can_reclaim_fails(api, storage, source, policy, message):
     volume = storage.volume("v", persistentVolumeReclaimPolicy=policy, **source)

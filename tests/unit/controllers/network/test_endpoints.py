@@ -164,7 +164,7 @@ def test_any_history_leaves_each_endpoint_in_one_slice_and_then_rests(history):
         wanted = {}
         for n, (port, ready) in state.items():
             endpoint = {"addresses": [f"10.0.0.{n}"], "conditions": {"ready": ready}}
-            wanted.setdefault(Shape("IPv4", frozenset([Port("", port, "TCP")])), []).append(endpoint)
+            wanted.setdefault(Shape("IPv4", (Port("", port, "TCP"),)), []).append(endpoint)
         slices = carry_out(plan_slices(template, wanted, slices), slices)
         held = [
             (e["addresses"][0], s["ports"][0]["port"], e["conditions"]["ready"]) for s in slices for e in s["endpoints"]

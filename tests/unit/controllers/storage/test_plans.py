@@ -110,6 +110,7 @@ def released(policy, phase="Released", **fields):
         (released("Retain", "Bound"), None, ["Released"]),
         (released("Retain"), None, []),
         (released("Delete", metadata=OURS), None, []),
+        (released("Delete", csi={}), None, []),
         (released("Delete", hostPath={"path": "/tmp/a"}), None, ["Delete volume"]),
         (released("Delete", hostPath={"path": "/tmp/a"}, metadata=DELETING), None, []),
         (released("Delete", hostPath={"path": "/mnt/a"}), None, ["Failed", "VolumeFailedDelete"]),
