@@ -4,7 +4,7 @@ from ..base import ManagedLoop
 from .binder import Binder
 from .ephemeral import EphemeralVolumeController
 from .expander import Expander
-from .protection import ClaimProtection, VolumeProtection
+from .protection import AttributesClassProtection, ClaimProtection, VolumeProtection
 from .provisioner import HostPathProvisioner
 
 CONTROLLERS: tuple[type[ManagedLoop], ...] = (
@@ -13,5 +13,6 @@ CONTROLLERS: tuple[type[ManagedLoop], ...] = (
     Expander,
     ClaimProtection,
     VolumeProtection,
+    AttributesClassProtection,
     EphemeralVolumeController,
 )

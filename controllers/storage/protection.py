@@ -1,14 +1,16 @@
-"""Finalizers that keep a claim while a pod uses it, and a volume while a claim does."""
+"""Finalizers that keep a claim while a pod uses it, a volume while a claim does, and their attributes class."""
 
-from minik8s.api.objects import Key, Object, finalizers_of, is_deleting, key_of, name_of, namespace_of, uid_of
+from minik8s.api.objects import Key, Object, dig, finalizers_of, is_deleting, key_of, name_of, namespace_of, uid_of
 from minik8s.api.pods import node_of
 from minik8s.api.resources import PERSISTENT_VOLUME_CLAIMS, PERSISTENT_VOLUMES, PODS, Resource
-from minik8s.api.volumes import CLAIM_PROTECTION, VOLUME_PROTECTION, claim_name, claims_of
+from minik8s.api.volumes import ATTRIBUTES_CLASS_PROTECTION, CLAIM_PROTECTION, VOLUME_PROTECTION, claim_name, claims_of
 from minik8s.runtime.actions import Plan, Update
 from minik8s.runtime.informer import Cache, by_namespace
 
 from ..base import ManagedController
 from .ephemeral import was_made_for
+
+ATTRIBUTES_CLASSES = Resource("storage.k8s.io", "v1", "volumeattributesclasses", "VolumeAttributesClass", namespaced=False)
 
 
 class ClaimProtection(ManagedController):
@@ -52,6 +54,28 @@ class VolumeProtection(ManagedController):
 
     async def reconcile(self, volume: Object) -> Plan:
         return plan_protection(self.resource, volume, VOLUME_PROTECTION, in_use=volume["status"]["phase"] == "Bound")
+
+
+class AttributesClassProtection(ManagedController):
+    name = "volumeattributesclass-protection-controller"
+    resource = ATTRIBUTES_CLASSES
+
+    def set_up(self) -> None:
+        self.users = [self.watch(kind, attributes_classes_of) for kind in (PERSISTENT_VOLUMES, PERSISTENT_VOLUME_CLAIMS)]
+
+    async def reconcile(self, attributes: Object) -> Plan:
+        in_use = any(users.find(attributes_classes_of, key_of(attributes)) for users in self.users)
+        return plan_protection(self.resource, attributes, ATTRIBUTES_CLASS_PROTECTION, in_use=in_use)
+
+
+def attributes_classes_of(claim_or_volume: Object) -> set[Key]:
+    """The one that it asks for, the one that it has, and the one that it is changing to."""
+    names = (
+        dig(claim_or_volume, "spec", "volumeAttributesClassName"),
+        dig(claim_or_volume, "status", "currentVolumeAttributesClassName"),
+        dig(claim_or_volume, "status", "modifyVolumeStatus", "targetVolumeAttributesClassName"),
+    )
+    return {Key("", name) for name in names if name}
 
 
 def plan_protection(resource: Resource, obj: Object, finalizer: str, *, in_use: bool) -> Plan:

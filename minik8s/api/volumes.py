@@ -29,6 +29,7 @@ SELECTED_NODE = "volume.kubernetes.io/selected-node"
 """The scheduler puts it on a claim that waits for its first consumer, and provisioning then begins."""
 DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class"
 CLAIM_PROTECTION, VOLUME_PROTECTION = "kubernetes.io/pvc-protection", "kubernetes.io/pv-protection"
+ATTRIBUTES_CLASS_PROTECTION = "kubernetes.io/vac-protection"
 
 _BETA_CLASS = "volume.beta.kubernetes.io/storage-class"
 _BETA_DEFAULT_CLASS = "storageclass.beta.kubernetes.io/is-default-class"

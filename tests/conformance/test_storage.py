@@ -7,6 +7,7 @@ from minik8s.api.resources import EVENTS, PODS, STORAGE_CLASSES
 from minik8s.api.resources import PERSISTENT_VOLUME_CLAIMS as CLAIMS
 from minik8s.api.resources import PERSISTENT_VOLUMES as VOLUMES
 from minik8s.api.volumes import DEFAULT_CLASS, HOSTPATH_PROVISIONER, NO_PROVISIONER, is_default_class
+from minik8s.controllers.storage.protection import ATTRIBUTES_CLASSES
 from tests.harness.manifests import pod
 from tests.harness.waiting import eventually
 
@@ -239,6 +240,19 @@ def test_what_is_in_use_outlives_its_deletion(api, storage):
     api.wait_gone(VOLUMES, volume)
 
 
+def test_an_attributes_class_is_kept_while_a_claim_names_it(api, storage):
+    used, unused = api.namespace, f"{api.namespace}-unused"
+    storage.claim(volumeAttributesClassName=used)
+    storage.wait_event("data", "ProvisioningFailed", f'storageclass.storage.k8s.io "{used}" not found', "Warning")
+    for name in (used, unused):
+        api.create(ATTRIBUTES_CLASSES, {"metadata": {"name": name}, "driverName": "a.example", "parameters": {"a": "b"}})
+        api.delete(ATTRIBUTES_CLASSES, name)
+    api.wait_gone(ATTRIBUTES_CLASSES, unused)
+    assert finalizers_of(api.get(ATTRIBUTES_CLASSES, used)) == ["kubernetes.io/vac-protection"]
+    api.delete(CLAIMS, "data")
+    api.wait_gone(ATTRIBUTES_CLASSES, used)
+
+
 def test_an_ephemeral_volume_gets_a_claim_that_goes_with_the_pod(api, storage):
     template = {"metadata": {"labels": {"use": "scratch"}}, "spec": storage.claim_spec()}
     volumes = [{"name": "tmp", "ephemeral": {"volumeClaimTemplate": template}}]
@@ -269,7 +283,6 @@ def no_default_class(api):
     mark("true")
 
 
-@pytest.mark.long  # the real binder notices a new class only at its next resync
 @pytest.mark.usefixtures("no_default_class")
 def test_a_new_default_class_reaches_older_claims(api, storage):
     assert "storageClassName" not in storage.claim("data", "1Pi", storageClassName=None)["spec"]
