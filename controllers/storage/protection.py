@@ -10,7 +10,9 @@ from minik8s.runtime.informer import Cache, by_namespace
 from ..base import ManagedController
 from .ephemeral import was_made_for
 
-ATTRIBUTES_CLASSES = Resource("storage.k8s.io", "v1", "volumeattributesclasses", "VolumeAttributesClass", namespaced=False)
+ATTRIBUTES_CLASSES = Resource(
+    "storage.k8s.io", "v1", "volumeattributesclasses", "VolumeAttributesClass", namespaced=False
+)
 
 
 class ClaimProtection(ManagedController):
@@ -61,7 +63,9 @@ class AttributesClassProtection(ManagedController):
     resource = ATTRIBUTES_CLASSES
 
     def set_up(self) -> None:
-        self.users = [self.watch(kind, attributes_classes_of) for kind in (PERSISTENT_VOLUMES, PERSISTENT_VOLUME_CLAIMS)]
+        self.users = [
+            self.watch(kind, attributes_classes_of) for kind in (PERSISTENT_VOLUMES, PERSISTENT_VOLUME_CLAIMS)
+        ]
 
     async def reconcile(self, attributes: Object) -> Plan:
         in_use = any(users.find(attributes_classes_of, key_of(attributes)) for users in self.users)

@@ -206,15 +206,13 @@ def test_a_bootstrap_token_signs_the_cluster_info_until_it_expires(api):
     public, system, name = api.within("kube-public"), api.within("kube-system"), "bootstrap-token-abc123"
     fields = {"token-id": "abc123", "token-secret": "0123456789abcdef", "usage-bootstrap-signing": "true"}
     system.create(SECRETS, {"metadata": {"name": name}, "type": "bootstrap.kubernetes.io/token", "stringData": fields})
-    public.create(CONFIG_MAPS, {"metadata": {"name": "cluster-info"}, "data": {"kubeconfig": "clusters: []"}})
-    try:
-        header = unpadded(b'{"alg":"HS256","kid":"abc123"}')
-        mac = hmac.digest(b"0123456789abcdef", header + b"." + unpadded(b"clusters: []"), "sha256")
-        signature = (header + b".." + unpadded(mac)).decode()
-        public.wait(CONFIG_MAPS, "cluster-info", lambda info: info["data"].get("jws-kubeconfig-abc123") == signature)
+    if not public.exists(CONFIG_MAPS, "cluster-info"):  # a real cluster gets it from kubeadm
+        public.create(CONFIG_MAPS, {"metadata": {"name": "cluster-info"}, "data": {"kubeconfig": "clusters: []"}})
+    data = public.wait(CONFIG_MAPS, "cluster-info", lambda info: "jws-kubeconfig-abc123" in info["data"])["data"]
+    header = unpadded(b'{"alg":"HS256","kid":"abc123"}')
+    mac = hmac.digest(b"0123456789abcdef", header + b"." + unpadded(data["kubeconfig"].encode()), "sha256")
+    assert data["jws-kubeconfig-abc123"] == (header + b".." + unpadded(mac)).decode()
 
-        system.patch(SECRETS, name, {"stringData": {"expiration": timestamp(time.time() + 1)}})
-        system.wait_gone(SECRETS, name)
-        public.wait(CONFIG_MAPS, "cluster-info", lambda info: list(info["data"]) == ["kubeconfig"])
-    finally:
-        public.delete(CONFIG_MAPS, "cluster-info")
+    system.patch(SECRETS, name, {"stringData": {"expiration": timestamp(time.time() + 1)}})
+    system.wait_gone(SECRETS, name)
+    public.wait(CONFIG_MAPS, "cluster-info", lambda info: list(info["data"]) == ["kubeconfig"])

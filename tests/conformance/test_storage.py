@@ -245,7 +245,9 @@ def test_an_attributes_class_is_kept_while_a_claim_names_it(api, storage):
     storage.claim(volumeAttributesClassName=used)
     storage.wait_event("data", "ProvisioningFailed", f'storageclass.storage.k8s.io "{used}" not found', "Warning")
     for name in (used, unused):
-        api.create(ATTRIBUTES_CLASSES, {"metadata": {"name": name}, "driverName": "a.example", "parameters": {"a": "b"}})
+        api.create(
+            ATTRIBUTES_CLASSES, {"metadata": {"name": name}, "driverName": "a.example", "parameters": {"a": "b"}}
+        )
         api.delete(ATTRIBUTES_CLASSES, name)
     api.wait_gone(ATTRIBUTES_CLASSES, unused)
     assert finalizers_of(api.get(ATTRIBUTES_CLASSES, used)) == ["kubernetes.io/vac-protection"]
