@@ -13,8 +13,8 @@ from minik8s.api.heartbeats import shortest_interval
 from minik8s.api.objects import Object, dig, uid_of
 from minik8s.runtime.clock import Clock
 
-LATE, LOST = 0.5, 1.0
-"""Shares of the grace period. A healthy node never uses more than about a quarter."""
+LATE, LOST = 0.4999, 0.9999
+"""Half and all of the grace period, less a margin for rounding. A healthy node never uses more than about a quarter."""
 SHORTEST_PERIOD, SHORTEST_GRACE, CROWD_GRACE = 0.1, 2.0, 8.0
 """Real seconds below which `--speed` does not take these waits, since a busy machine can stall for a moment."""
 
@@ -98,6 +98,6 @@ class Heartbeats:
             return self._timing.real_period / self._timing.real_grace(beat, len(beats), in_crowd=in_crowd)
 
         return {
-            name: _Silence(beat, round(silent[name] + step(beat), 9)) if name in silent else _Silence(beat)
+            name: _Silence(beat, silent[name] + step(beat)) if name in silent else _Silence(beat)
             for name, beat in beats.items()
         }

@@ -13,7 +13,8 @@ RELEASE = {"metadata": {"finalizers": None}}
 
 
 def test_the_default_account_comes_back(api):
-    first = api.delete(SERVICE_ACCOUNTS, "default")
+    first = api.get(SERVICE_ACCOUNTS, "default")
+    api.delete(SERVICE_ACCOUNTS, "default")
     api.wait(SERVICE_ACCOUNTS, "default", lambda account: uid_of(account) != uid_of(first))
 
 

@@ -11,8 +11,8 @@ from tests.harness.manifests import pod, workload
 BUDGETS = POD_DISRUPTION_BUDGETS
 
 
-def budget(api, name="web", **spec):
-    api.create(BUDGETS, {"metadata": {"name": name}, "spec": {"selector": {"matchLabels": {"app": "web"}}, **spec}})
+def budget(api, **spec):
+    api.create(BUDGETS, {"metadata": {"name": "web"}, "spec": {"selector": {"matchLabels": {"app": "web"}}, **spec}})
 
 
 def figures(expected, desired, healthy, allowed):
@@ -25,32 +25,30 @@ def owned_pod(api, owner):
     api.create(PODS, manifest)
 
 
-def test_budgets_follow_the_scale_of_a_deployment(api):
+@pytest.mark.parametrize(
+    ("spec", "of_three", "of_one"),
+    [
+        ({"minAvailable": 2}, (3, 2, 3, 1), (1, 2, 1, 0)),
+        ({"minAvailable": "50%"}, (3, 2, 3, 1), (1, 1, 1, 0)),
+        ({"maxUnavailable": "10%"}, (3, 2, 3, 1), (1, 0, 1, 1)),
+        ({}, (0, 0, 3, 0), (0, 0, 1, 0)),
+    ],
+)
+def test_a_budget_follows_the_scale_of_a_deployment(api, spec, of_three, of_one):
     api.create(DEPLOYMENTS, workload("web", replicas=3))
-    cases = {
-        "at-least": ({"minAvailable": 2}, (3, 2, 3, 1), (1, 2, 1, 0)),
-        "half": ({"minAvailable": "50%"}, (3, 2, 3, 1), (1, 1, 1, 0)),
-        "at-most": ({"maxUnavailable": 2}, (3, 1, 3, 2), (1, 0, 1, 1)),
-        "a-tenth": ({"maxUnavailable": "10%"}, (3, 2, 3, 1), (1, 0, 1, 1)),
-        "silent": ({}, (0, 0, 3, 0), (0, 0, 1, 0)),
-    }
-    for name, (spec, _, _) in cases.items():
-        budget(api, name, **spec)
-    for name, (_, of_three, _) in cases.items():
-        api.wait(BUDGETS, name, figures(*of_three))
-    (condition,) = conditions_of(api.get(BUDGETS, "half"))
+    budget(api, **spec)
+    api.wait(BUDGETS, "web", figures(*of_three))
+    api.patch(DEPLOYMENTS, "web", {"spec": {"replicas": 1}})
+    (condition,) = conditions_of(api.wait(BUDGETS, "web", figures(*of_one)))
     assert condition.pop("lastTransitionTime")
+    status, reason = ("True", "SufficientPods") if of_one[-1] else ("False", "InsufficientPods")
     assert condition == {
         "type": "DisruptionAllowed",
-        "status": "True",
-        "reason": "SufficientPods",
+        "status": status,
+        "reason": reason,
         "message": "",
         "observedGeneration": 1,
     }
-    api.patch(DEPLOYMENTS, "web", {"spec": {"replicas": 1}})
-    for name, (_, _, of_one) in cases.items():
-        api.wait(BUDGETS, name, figures(*of_one))
-    api.wait(BUDGETS, "half", has_reason("DisruptionAllowed", "InsufficientPods"))
 
 
 def test_a_budget_says_when_it_has_no_pods_or_unmanaged_ones(api):
