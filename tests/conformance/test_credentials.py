@@ -90,7 +90,7 @@ def test_a_token_secret_is_filled_and_goes_with_its_account(api, cluster):
     token = data.pop("token")
     assert data == {"ca.crt": cluster.authority.certificate.decode(), "namespace": api.namespace}
     assert annotations_of(secret)[ACCOUNT_UID] == uid_of(account)
-    expected = SigningKey((cluster.folder / "sa.key").read_bytes()).sign(legacy_claims(account, "key"))
+    expected = SigningKey((cluster.keys / "sa.key").read_bytes()).sign(legacy_claims(account, "key"))
     assert jwt.get_unverified_header(token) == jwt.get_unverified_header(expected)
     assert jwt.decode(token, options={"verify_signature": False}) == legacy_claims(account, "key")
 
@@ -105,7 +105,7 @@ def test_the_token_in_a_secret_logs_in(api, cluster, tmp_path):
     api.create(SECRETS, token_secret("key", "default"))
     token = b64decode(api.wait(SECRETS, "key", lambda secret: "data" in secret)["data"]["token"]).decode()
     (empty := tmp_path / "config").touch()
-    flags = f"--server={cluster.server}", f"--certificate-authority={cluster.folder}/ca.crt", f"--token={token}"
+    flags = f"--server={cluster.server}", f"--certificate-authority={cluster.keys}/ca.crt", f"--token={token}"
     assert f"system:serviceaccount:{api.namespace}:default" in cluster.kubectl(
         "auth", "whoami", *flags, env={"KUBECONFIG": str(empty)}
     )

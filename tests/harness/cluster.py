@@ -4,14 +4,31 @@ import functools
 import os
 import subprocess
 
+from minik8s.cluster import pki
+from minik8s.runtime.kubeconfig import load_kubeconfig
 from tests.harness.api import Api
 from tests.harness.programs import PREFIX, program
 from tests.harness.waiting import PATIENCE
 
 
 class Cluster:
-    def __init__(self, folder, kubeconfig):
-        self.folder, self.kubeconfig = folder, kubeconfig
+    def __init__(self, folder, kubeconfig, keys=None):
+        """`keys` is the folder with ca.crt, ca.key and sa.key."""
+        self.folder, self.kubeconfig, self.keys = folder, kubeconfig, keys
+
+    @functools.cached_property
+    def authority(self):
+        return pki.KeyPair((self.keys / "ca.crt").read_bytes(), (self.keys / "ca.key").read_bytes())
+
+    @functools.cached_property
+    def server(self):
+        return load_kubeconfig(self.kubeconfig).server
+
+    def kubeconfig_for(self, user, groups=()):
+        path = self.folder / f"{user}.kubeconfig"
+        credentials = pki.issue(self.authority, user, groups=groups)
+        path.write_bytes(pki.kubeconfig(self.server, self.authority.certificate, user, credentials))
+        return path
 
     @functools.cached_property
     def api(self):

@@ -5,6 +5,7 @@ import contextlib
 from minik8s.api.conditions import is_true
 from minik8s.api.resources import NODES, SERVICE_ACCOUNTS, STORAGE_CLASSES
 from tests.harness.stack import Stack
+from tests.harness.supervised import Supervised
 
 # Whether the API server is the real one, and whether the controller manager and the scheduler are.
 FLAVOURS = {"minik8s": (False, False), "reference": (True, True), "hybrid": (True, False)}
@@ -14,11 +15,14 @@ WORKERS = ("node01", "node02")
 @contextlib.contextmanager
 def whole_cluster(flavour, folder):
     """Each flavour has our kubelet, with a tainted `controlplane` and two workers."""
-    real_server, real_controllers = FLAVOURS[flavour]
+    if flavour == "minik8s":
+        with Supervised(folder) as cluster:
+            yield cluster
+        return
     with Stack(folder) as stack:
-        stack.start_apiserver(real=real_server)
-        stack.start_controller_manager(real=real_controllers)
-        stack.start_scheduler(real=real_controllers)
+        stack.start_apiserver(real=True)
+        stack.start_controller_manager(real=flavour == "reference")
+        stack.start_scheduler(real=flavour == "reference")
         stack.start_kubelet(f"--nodes={len(WORKERS)}")
         for name in WORKERS:
             stack.api.wait(NODES, name, lambda node: is_true(node, "Ready") and not node["spec"].get("taints"))
@@ -30,6 +34,6 @@ def whole_cluster(flavour, folder):
 def bare_server(flavour, folder):
     """An API server alone, so that nothing but the test writes to it."""
     with Stack(folder) as stack:
-        stack.start_apiserver(real=FLAVOURS[flavour][0])
+        stack.start_apiserver(real=flavour != "minik8s")
         stack.api.http.delete(STORAGE_CLASSES.path(name="standard"))  # the real one starts with no class
         yield stack

@@ -26,7 +26,7 @@ class Stack(Cluster):
     """Every part runs with the admin's credentials, and logs to NAME.log in the folder."""
 
     def __init__(self, folder):
-        super().__init__(folder, folder / "kubeconfig")
+        super().__init__(folder, folder / "kubeconfig", keys=folder)
         self.port, self.processes, self._commands = free_port(), {}, {}
         self.server = f"https://127.0.0.1:{self.port}"
         self.authority = pki.new_authority()
@@ -42,12 +42,6 @@ class Stack(Cluster):
     def __exit__(self, *_):
         for name in list(self.processes):
             self.stop(name)
-
-    def kubeconfig_for(self, user, groups=()):
-        path = self.folder / f"{user}.kubeconfig"
-        credentials = pki.issue(self.authority, user, groups=groups)
-        path.write_bytes(pki.kubeconfig(self.server, self.authority.certificate, user, credentials))
-        return path
 
     def serving_flags(self, port):
         return [

@@ -16,7 +16,7 @@ class Supervised(Cluster):
 
     def __init__(self, folder, *up_flags):
         self.home, self._up_flags = folder / "state", up_flags
-        super().__init__(folder, self.home / "admin.kubeconfig")
+        super().__init__(folder, self.home / "admin.kubeconfig", keys=self.home / "pki")
 
     def __enter__(self):
         self.minik8s("up", *self._up_flags)
