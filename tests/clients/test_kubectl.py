@@ -5,10 +5,10 @@ import json
 
 import pytest
 
-from minik8s.api.conditions import is_true
 from minik8s.api.objects import name_of
 from minik8s.api.resources import CONFIG_MAPS, CUSTOM_RESOURCE_DEFINITIONS, DEPLOYMENTS
 from tests.harness import manifests
+from tests.harness.definitions import custom_resource
 from tests.harness.differential import typed
 from tests.harness.waiting import eventually
 
@@ -92,16 +92,11 @@ def test_lists_kustomize_and_prune(kubectl, bare, tmp_path):
 
 
 def test_a_custom_resource_has_short_names_and_help(kubectl, attempt, bare):
-    group = f"{bare.namespace}.example.com"
     spec = {"type": "object", "properties": {"size": {"type": "integer", "description": "How big it is."}}}
-    schema = {"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}}
-    versions = [{"name": "v1", "served": True, "storage": True, "schema": schema}]
-    names = {"plural": "kites", "kind": "Kite", "shortNames": ["kt"]}
-    spec = {"group": group, "scope": "Namespaced", "names": names, "versions": versions}
-    bare.create(CUSTOM_RESOURCE_DEFINITIONS, {"metadata": {"name": f"kites.{group}"}, "spec": spec})
-    bare.wait(CUSTOM_RESOURCE_DEFINITIONS, f"kites.{group}", lambda definition: is_true(definition, "Established"))
-    kite = {"apiVersion": f"{group}/v1", "kind": "Kite", "metadata": {"name": "red"}, "spec": {"size": 2}}
-    eventually(lambda: attempt("apply", "-f-", stdin=json.dumps(kite)).returncode == 0)
-    assert kubectl("get", "kt").split()[:3] == ["NAME", "AGE", "red"]
-    eventually(lambda: "How big it is." in attempt("explain", "kites.spec.size").stdout)
-    kubectl("delete", "crd", f"kites.{group}")
+    with custom_resource(bare, schema={"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}}) as widgets:
+        bare.patch(CUSTOM_RESOURCE_DEFINITIONS, str(widgets), {"spec": {"names": {"shortNames": ["wdg"]}}})
+        red = json.dumps(typed(widgets, {"metadata": {"name": "red"}, "spec": {"size": 2}}))
+        eventually(lambda: attempt("apply", "-f-", stdin=red).returncode == 0)
+        eventually(lambda: "wdg" in kubectl("api-resources"))
+        assert kubectl("get", "wdg").split()[:3] == ["NAME", "AGE", "red"]
+        eventually(lambda: "How big it is." in attempt("explain", "wdg.spec.size").stdout)
