@@ -1,8 +1,11 @@
 """The objects that a cluster has from the start."""
 
+import asyncio
 import base64
+import logging
 
-from minik8s.api.objects import Object, key_of
+from minik8s.api.errors import ApiError
+from minik8s.api.objects import Key, Object, annotations_of, clone, key_of
 from minik8s.api.resources import (
     CONFIG_MAPS,
     ENDPOINT_SLICES,
@@ -15,13 +18,19 @@ from minik8s.api.resources import (
 )
 from minik8s.api.volumes import DEFAULT_CLASS, HOSTPATH_PROVISIONER
 
+from .auth.component_roles import COMPONENT_ROLES
 from .registry import writes
+from .registry.call import Call
 from .registry.registry import Registry
 from .schema.table import read_table
 
+log = logging.getLogger(__name__)
+
+RESTORE_SECONDS = 10
 NAMESPACE_NAMES = ("default", "kube-node-lease", "kube-public", "kube-system")
 CONTROL_PLANE_ADDRESS, CONTROL_PLANE_PORT = "172.30.1.2", 6443
 """Where pods find the API server: on the simulated node `controlplane`, whatever it listens on here."""
+_AUTOUPDATE = "rbac.authorization.kubernetes.io/autoupdate"
 _CLUSTER_INFO = """\
 apiVersion: v1
 kind: Config
@@ -36,10 +45,8 @@ clusters:
 def bootstrap(registry: Registry) -> None:
     """Runs at every start, so that what was deleted by mistake comes back."""
     is_first_start = not registry.collection(NAMESPACES)
-    for name in NAMESPACE_NAMES:
-        ensure(registry, NAMESPACES, {"metadata": {"name": name}})
+    ensure_essentials(registry)
     _ensure_recorded(registry)
-    _ensure_kubernetes_service(registry)
     _ensure_authorities(registry)
     if is_first_start:  # it is the user's to replace
         metadata = {"name": "standard", "annotations": {DEFAULT_CLASS: "true"}}
@@ -47,21 +54,40 @@ def bootstrap(registry: Registry) -> None:
         ensure(registry, STORAGE_CLASSES, standard)
 
 
+def ensure_essentials(registry: Registry) -> None:
+    for name in NAMESPACE_NAMES:
+        ensure(registry, NAMESPACES, {"metadata": {"name": name}})
+    _ensure_kubernetes_service(registry)
+
+
+async def keep_essentials(registry: Registry) -> None:
+    """`kubectl delete all --all` takes the `kubernetes` Service with it, and nobody means that."""
+    while True:
+        await asyncio.sleep(RESTORE_SECONDS)
+        ensure_essentials(registry)
+
+
 def ensure(registry: Registry, resource: Resource, value: Object) -> None:
-    """Creates the object, as any client would, unless it exists."""
+    """Creates the object, as any client would, unless it exists. A refusal, say by a quota, stops nothing else."""
     call = registry.own_call(resource, key_of(value))
     if not registry.find(call):
-        obj = call.kind.schema.decode(value)[0]
+        obj, before = call.kind.schema.decode(value)[0], registry.store.revision
         writes.track(call, obj, None)
-        writes.create(call, obj)
+        try:
+            writes.create(call, obj)
+        except ApiError as error:
+            registry.store.undo_after(before)
+            log.warning("cannot restore %s %s: %s", resource.kind, call.key, error)
 
 
 def _ensure_recorded(registry: Registry) -> None:
     """The default roles and classes are as the real server returned them, so they skip the checks that slow a start."""
     resources = {(kind.schema.api_version, kind.schema.kind): kind.resource for kind in registry.catalog}
-    for obj in read_table("initial"):
+    for obj in (*read_table("initial"), *map(clone, COMPONENT_ROLES)):
         call = registry.own_call(resources[obj.pop("apiVersion"), obj.pop("kind")], key_of(obj))
-        if not registry.find(call):
+        if record := registry.find(call):
+            _restore_grants(call, record.object(), obj)
+        else:
             registry.identify(obj)
             if call.kind.strategy.has_generation:
                 obj["metadata"]["generation"] = 1
@@ -70,9 +96,24 @@ def _ensure_recorded(registry: Registry) -> None:
             registry.save(call, obj)
 
 
+def _restore_grants(call: Call, stored: Object, default: Object) -> None:
+    """A default role or binding gets back what it lacks, unless its annotation says to leave it."""
+    if annotations_of(stored).get(_AUTOUPDATE) == "true" and "aggregationRule" not in stored:
+        for name in ("rules", "subjects"):
+            present = stored.get(name) or []
+            if missing := [item for item in default.get(name) or () if item not in present]:
+                call.registry.save(call, stored | {name: present + missing})
+
+
 def _ensure_kubernetes_service(registry: Registry) -> None:
     network = registry.settings.service_cluster_ip_range
-    ensure(registry, SERVICE_CIDRS, {"metadata": {"name": "kubernetes"}, "spec": {"cidrs": [str(network)]}})
+    call = registry.own_call(SERVICE_CIDRS, Key("", "kubernetes"))
+    if not registry.find(call):
+        ready = {"type": "Ready", "status": "True", "lastTransitionTime": registry.timestamp(), "reason": ""}
+        status = {"conditions": [ready | {"message": "Kubernetes default Service CIDR is ready"}]}
+        service_cidr = {"metadata": {"name": call.name}, "spec": {"cidrs": [str(network)]}, "status": status}
+        registry.identify(service_cidr)
+        registry.save(call, service_cidr)
 
     def named(labels: dict[str, str]) -> Object:
         return {"metadata": {"namespace": "default", "name": "kubernetes", "labels": labels}}

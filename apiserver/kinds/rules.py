@@ -1,5 +1,6 @@
 """Validation rules that many kinds share. Each takes the path of the field that it checks."""
 
+import re
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sized
 from typing import Any
 
@@ -157,3 +158,39 @@ def config_key(text: str) -> tuple[str, ...]:
     if text in (".", ".."):
         return (f"must not be '{text}'",)
     return _config_key(text) + (("must not start with '..'",) if text.startswith("..") else ())
+
+
+def port_name(text: str) -> tuple[str, ...]:
+    problems = {
+        "must be no more than 15 characters": len(text) > 15,
+        "must contain only alpha-numeric characters (a-z, 0-9), and hyphens (-)": not re.fullmatch("[-a-z0-9]+", text),
+        "must contain at least one letter (a-z)": not re.search("[a-z]", text),
+        "must not contain consecutive hyphens": "--" in text,
+        "must not begin or end with a hyphen": text != text.strip("-"),
+    }
+    return tuple(complaint for complaint, holds in problems.items() if holds)
+
+
+def port_or_name(path: str, port: int | str) -> Errors:
+    return port_number(path, port) if isinstance(port, int) else follows(port_name, path, port)
+
+
+def validate_driver_name(path: str, name: str) -> Errors:
+    """The name of a CSI or a device driver."""
+    if not name:
+        yield required(path)
+        return
+    yield from no_longer(path, name, 63)
+    yield from (invalid(path, name, complaint) for complaint in dns_subdomain(name.lower()))
+
+
+def domain_prefixed_path(path: str, text: str) -> Errors:
+    domain, _, rest = text.partition("/")
+    if not text:
+        yield required(path)
+    elif not domain or not rest:
+        yield invalid(path, text, 'must be a domain-prefixed path (such as "acme.io/foo")')
+    else:
+        yield from follows(dns_subdomain, path, domain)
+        if not re.fullmatch(pattern := r"[A-Za-z0-9/\-._~%!$&'()*+,;=:]+", rest):
+            yield invalid(path, rest, f"Invalid path (regex used for validation is '{pattern}')")

@@ -12,6 +12,7 @@ from ...registry.invalid import Errors, forbidden, invalid, required, too_long
 from ...registry.strategy import Strategy, field_at
 from ...schema.defaults import default_values
 from ..rules import config_key, immutable
+from .key_pair import key_pair_warnings
 
 LARGEST_DATA = 1024 * 1024
 _JSON_KEYS = {"kubernetes.io/dockercfg": ".dockercfg", "kubernetes.io/dockerconfigjson": ".dockerconfigjson"}
@@ -81,7 +82,8 @@ class SecretStrategy(Strategy):
         yield from self.validate(obj)
 
     def warnings(self, obj: Object, old: Object | None) -> Iterator[str]:
-        return iter(())
+        if obj["type"] == "kubernetes.io/tls":
+            yield from key_pair_warnings(*(base64.b64decode(obj["data"][key]) for key in ("tls.crt", "tls.key")))
 
 
 def _type_errors(secret: Object) -> Errors:

@@ -42,6 +42,7 @@ def validate_port(port: Object, path: str, *, one_of_several: bool) -> Errors:
 
 class EndpointsStrategy(Strategy):
     serves = ("", "v1", "endpoints")
+    deprecation = "v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice"
     update_can_create = finalizers_need_domain = True
     columns = (NAME, Column("Endpoints", _backends), AGE)
 

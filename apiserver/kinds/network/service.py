@@ -1,11 +1,13 @@
 """Service."""
 
+from collections.abc import Iterable
+
 from minik8s.api.names import dns_1035_label
 from minik8s.api.objects import Object, dig
 
 from ...registry.call import Call
 from ...registry.columns import AGE, NAME, Column
-from ...registry.invalid import refuse_if_invalid
+from ...registry.invalid import Errors, refuse_if_invalid
 from ...registry.strategy import Strategy, field_at
 from ...schema.defaults import default_values, defaults_for
 from ..cells import NONE, pairs
@@ -21,6 +23,7 @@ from .service_types import (
     is_load_balancer,
     keep_allocated,
 )
+from .service_validation import service_warnings, validate_service, validate_service_change, validate_service_status
 
 default_values("core.v1.ServiceSpec", type="ClusterIP", sessionAffinity="None")
 
@@ -87,6 +90,19 @@ class ServiceStrategy(Strategy):
         if not is_load_balancer(obj["spec"]):
             obj["status"] = obj["status"] | {"loadBalancer": {}}
         _allocate(call, obj["spec"], old)
+
+    def validate(self, obj: Object) -> Errors:
+        return validate_service(obj)
+
+    def validate_update(self, obj: Object, old: Object) -> Errors:
+        yield from validate_service_change(obj["spec"], old["spec"])
+        yield from validate_service(obj)
+
+    def validate_status(self, obj: Object, old: Object) -> Errors:
+        return validate_service_status(obj)
+
+    def warnings(self, obj: Object, old: Object | None) -> Iterable[str]:
+        return service_warnings(obj)
 
     def stored(self, call: Call, obj: Object, old: Object | None) -> None:
         record_allocations(call, obj, old)

@@ -1,11 +1,17 @@
 """StorageClass and VolumeAttributesClass."""
 
+from minik8s.api.names import qualified_name
 from minik8s.api.objects import Object, name_of
 from minik8s.api.volumes import is_default_class
 
-from ...registry.columns import AGE, Column
+from ...registry.columns import AGE, NAME, Column
+from ...registry.invalid import Errors, duplicate, forbidden, invalid, required, too_long
+from ...registry.metadata import follows
 from ...registry.strategy import Strategy, field_at
 from ...schema.defaults import default_values
+from ..rules import distinct, each, if_set, immutable, needs, no_longer, one_of, validate_driver_name
+
+_MOST_PARAMETERS = 512
 
 default_values("storage.v1.StorageClass", reclaimPolicy="Delete", volumeBindingMode="Immediate")
 
@@ -25,3 +31,63 @@ class StorageClassStrategy(Strategy):
         Column("AllowVolumeExpansion", lambda obj: obj.get("allowVolumeExpansion", False)),
         AGE,
     )
+
+    def validate(self, obj: Object) -> Errors:
+        yield from needs(obj, "", "provisioner")
+        yield from if_set(qualified_name, "provisioner", obj["provisioner"].lower() or None)
+        yield from _parameter_errors(obj.get("parameters", {}))
+        if obj["reclaimPolicy"]:
+            yield from one_of("reclaimPolicy", obj["reclaimPolicy"], ("Delete", "Retain"))
+        yield from one_of("volumeBindingMode", obj["volumeBindingMode"], ("Immediate", "WaitForFirstConsumer"))
+        yield from _topology_errors(obj)
+
+    def validate_update(self, obj: Object, old: Object) -> Errors:
+        yield from self.validate(obj)
+        yield from _fixed(obj, old, "parameters", "provisioner", "reclaimPolicy")
+        yield from immutable("volumeBindingMode", obj["volumeBindingMode"], old["volumeBindingMode"])
+
+
+class VolumeAttributesClassStrategy(Strategy):
+    serves = ("storage.k8s.io", "v1", "volumeattributesclasses")
+    finalizers_need_domain = returns_deleted_object = True
+    columns = (NAME, Column("DriverName", field_at("driverName")), AGE)
+
+    def validate(self, obj: Object) -> Errors:
+        yield from validate_driver_name("driverName", obj["driverName"])
+        if "parameters" not in obj:
+            yield required("parameters", "must contain at least one key/value pair")
+        yield from _parameter_errors(obj.get("parameters", {}))
+        for value in obj.get("parameters", {}).values():
+            if not value:
+                yield invalid("parameters", value, "field can not be empty.")
+
+    def validate_update(self, obj: Object, old: Object) -> Errors:
+        yield from self.validate(obj)
+        yield from _fixed(obj, old, "driverName", "parameters")
+
+
+def _fixed(obj: Object, old: Object, *names: str) -> Errors:
+    return (forbidden(name, f"updates to {name} are forbidden.") for name in names if obj.get(name) != old.get(name))
+
+
+def _parameter_errors(parameters: dict[str, str]) -> Errors:
+    if len(parameters) > _MOST_PARAMETERS:
+        yield too_long("parameters", _MOST_PARAMETERS)
+    if "" in parameters:
+        yield invalid("parameters", "", "field can not be empty.")
+    yield from no_longer("parameters", "".join(key + value for key, value in parameters.items()), 256 * 1024)
+
+
+def _topology_errors(storage_class: Object) -> Errors:
+    seen = set()
+    for path, term in each(storage_class, "allowedTopologies", ""):
+        expressions = list(each(term, "matchLabelExpressions", path))
+        yield from distinct((f"{here}.key", expression["key"]) for here, expression in expressions)
+        for here, expression in expressions:
+            yield from needs(expression, here, "values")
+            yield from distinct(each(expression, "values", here))
+            yield from follows(qualified_name, f"{here}.key", expression["key"])
+        meaning = frozenset((expression["key"], frozenset(expression["values"] or ())) for _, expression in expressions)
+        if meaning in seen:
+            yield duplicate(f"{path}.matchLabelExpressions", "")
+        seen.add(meaning)

@@ -1,19 +1,31 @@
 """PersistentVolume."""
 
+from collections.abc import Iterator
+
 from minik8s.api.objects import Object
 from minik8s.api.volumes import claimant_of, class_of
 
 from ...registry.call import Call
 from ...registry.columns import AGE, NAME, Column
+from ...registry.invalid import Errors, forbidden
 from ...registry.strategy import Strategy, field_at
 from ...schema.defaults import default_values
 from ..cells import UNSET
-from .claim import phase_shown
+from ..rules import immutable
+from .claim import beta_class_warning, fractional_bytes, phase_shown
 from .claim_spec import abbreviated
+from .volume_spec import sources_of, validate_volume_spec
 
-default_values("core.v1.PersistentVolumeSpec", persistentVolumeReclaimPolicy="Retain", volumeMode="Filesystem")
+_REMOVED_IN = {
+    "cephfs": ("1.28", "1.31"),
+    "rbd": ("1.28", "1.31"),
+    "photonPersistentDisk": ("1.11", "1.16"),
+    "scaleIO": ("1.16", "1.22"),
+    "storageos": ("1.22", "1.25"),
+    "glusterfs": ("1.25", "1.26"),
+}
+
 default_values("core.v1.PersistentVolumeStatus", phase="Pending")
-default_values("core.v1.HostPathVolumeSource", type="")
 
 
 def _claim(volume: Object) -> str:
@@ -39,6 +51,33 @@ class VolumeStrategy(Strategy):
 
     def prepare_create(self, call: Call, obj: Object) -> None:
         obj["status"] = {"phase": "Pending", "lastPhaseTransitionTime": call.registry.timestamp()}
+
+    def validate(self, obj: Object) -> Errors:
+        return validate_volume_spec(obj["spec"], "spec")
+
+    def validate_update(self, obj: Object, old: Object) -> Errors:
+        spec, before = obj["spec"], old["spec"]
+        yield from self.validate(obj)
+        sources, previous = sources_of(spec), sources_of(before)
+        if "csi" in sources and "csi" in previous and "controllerExpandSecretRef" in sources["csi"]:  # it can be added
+            previous["csi"] = {"controllerExpandSecretRef": spec["csi"]["controllerExpandSecretRef"]} | before["csi"]
+        if sources != previous:
+            yield forbidden("spec.persistentvolumesource", "spec.persistentvolumesource is immutable after creation")
+        yield from immutable("volumeMode", spec["volumeMode"], before["volumeMode"])
+        if "nodeAffinity" in before:
+            yield from immutable("nodeAffinity", spec.get("nodeAffinity"), before["nodeAffinity"])
+        if "volumeAttributesClassName" in before and "volumeAttributesClassName" not in spec:
+            yield forbidden("spec.volumeAttributesClassName", "update from non-nil value to nil is forbidden")
+
+    def warnings(self, obj: Object, old: Object | None) -> Iterator[str]:
+        spec = obj["spec"]
+        yield from beta_class_warning(obj)
+        if spec["persistentVolumeReclaimPolicy"] == "Recycle":
+            advice = "Instead, the recommended approach is to use dynamic provisioning."
+            yield f"spec.persistentVolumeReclaimPolicy: The Recycle reclaim policy is deprecated. {advice}"
+        yield from fractional_bytes("spec.capacity[storage]", spec["capacity"]["storage"])
+        for name in _REMOVED_IN.keys() & spec.keys():
+            yield "spec.{}: deprecated in v{}, non-functional in v{}+".format(name, *_REMOVED_IN[name])
 
     def prepare_status(self, call: Call, obj: Object, old: Object) -> None:
         status, since = obj["status"], old["status"].get("lastPhaseTransitionTime")
