@@ -18,7 +18,7 @@ from minik8s.cluster.home import ClusterError, Home
 from minik8s.cluster.settings import Settings
 
 from .narration import is_rolled_out, narrate
-from .status import RUNNING, observe
+from .status import RUNNING, STOPPED, Status, observe_running
 
 NAME, REPLICAS, IMAGE, NEXT_IMAGE = "web", 3, "nginx:1.27", "nginx:1.28"
 PATIENCE = 30
@@ -27,14 +27,9 @@ _COLOURS = {"you": "bold", "deployment": "magenta", "replicaset": "blue", "sched
 
 
 def play(home: Home) -> None:
-    status = observe(home)
-    if not status.running:
-        raise ClusterError("the cluster is not running. Start it with `minik8s up`.")
-    for name, component in status.components.items():
-        if component.state != RUNNING:
-            raise ClusterError(f"the demo needs the {name}, which is {component.state.lower()}. See `minik8s status`.")
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that it still cleans up
     settings = Settings.load(home)
+    _check(observe_running(home), settings)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that it still cleans up
     demo = Demo(Admin(home, settings), PATIENCE / min(settings.speed, 1))
     try:
         demo.roll_out()
@@ -43,6 +38,21 @@ def play(home: Home) -> None:
     finally:
         demo.clean_up()
     print("\nNo component called another. Each watched the API server, and acted on what it saw there.")
+
+
+def _check(status: Status, settings: Settings) -> None:
+    """Says at once what would otherwise show as a long silence."""
+    for name, component in status.components.items():
+        if component.state != RUNNING:
+            raise ClusterError(f"the demo needs the {name}, which is {component.state.lower()}. See `minik8s status`.")
+    for name, state in status.nodes.items():
+        if state == STOPPED:
+            raise ClusterError(f"the demo needs every node. Start this one with `minik8s start node/{name}`.")
+    if len(status.nodes) < 2:
+        raise ClusterError("the demo needs a worker node. Add one with `minik8s up --nodes 2`.")
+    for name in ("deployment", "replicaset", "serviceaccount", "namespace"):
+        if not settings.runs_controller(name, f"{name}-controller"):
+            raise ClusterError(f"the demo needs the {name}-controller. Switch it on with `minik8s up --reset-flags`.")
 
 
 class Demo:
@@ -133,7 +143,7 @@ class Demo:
             scheduled = find_condition(conditions_of(pod), "PodScheduled")
             if scheduled and scheduled["status"] != "True":
                 return f"the pod {name} cannot be scheduled: {scheduled.get('message')}"
-        return f"nothing has happened for {self._patience:g} seconds. Is a node stopped, or a controller switched off?"
+        return f"nothing has happened for {self._patience:g} seconds. See `minik8s logs controller-manager`."
 
 
 def _template(image: str) -> Object:

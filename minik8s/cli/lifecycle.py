@@ -15,8 +15,9 @@ from minik8s.api.resources import NODES
 from minik8s.cluster import control
 from minik8s.cluster.admin import Admin
 from minik8s.cluster.components import APISERVER, CONTROLLER_MANAGER, KUBELET, SCHEDULER, component_named
-from minik8s.cluster.home import ClusterError, Home
+from minik8s.cluster.home import NOT_RUNNING, ClusterError, Home
 from minik8s.cluster.readiness import wait_until_usable
+from minik8s.cluster.report import Report
 from minik8s.cluster.settings import MOST_NODES, Settings
 
 NO_KUBECTL = "kubectl is not on your PATH. To install it, see https://kubernetes.io/docs/tasks/tools/"
@@ -45,6 +46,8 @@ class UpOptions:
             raise ClusterError(f"--nodes must be from 0 to {MOST_NODES}")
         if self.speed is not None and not 0 < self.speed < math.inf:
             raise ClusterError("--speed must be a number greater than zero")
+        if self.port is not None and not 0 <= self.port <= 65535:
+            raise ClusterError("--port must be from 0 to 65535")
 
     def applied_to(self, old: Settings) -> Settings:
         new = replace(
@@ -75,7 +78,7 @@ def up(home: Home, options: UpOptions) -> None:
         running = control.supervisor_of(home)
         settings = control.apply(home, old, new)
         was_running = running == control.supervisor_of(home)
-        notes = _settle(home, old, settings, wait=not was_running or new != old)
+        notes = _settle(home, old, settings)
     state = "is up" if not was_running else "is already running" if new == old else "now runs with the new options"
     workers = f"{settings.nodes} worker{'s' * (settings.nodes != 1)}"
     print(f"minik8s {state}: Kubernetes {KUBERNETES_VERSION} at {settings.server}, with {workers}.")
@@ -88,10 +91,12 @@ def up(home: Home, options: UpOptions) -> None:
         print(f"note: {note}", file=sys.stderr)
 
 
-def _settle(home: Home, old: Settings, settings: Settings, wait: bool) -> list[str]:
+def _settle(home: Home, old: Settings, settings: Settings) -> list[str]:
     """Waits for the nodes, and returns all that the user might not expect of this cluster."""
     admin = Admin(home, settings)
-    notes = [f"{problem}." for problem in wait_until_usable(admin, settings)[:5]] if wait else []
+    processes = Report.load(home, control.supervisor_of(home)).processes
+    last_start = max((its.started for name, its in processes.items() if name != SCHEDULER), default=0)
+    notes = [f"{problem}." for problem in wait_until_usable(admin, settings, last_start)[:5]]
     notes += (f"the {name} is stopped: {_WITHOUT[name]}. {_to_start(name)}" for name in settings.stopped)
     with contextlib.suppress(ApiError):
         hosted = admin.hosted_nodes()
@@ -169,7 +174,7 @@ def _switch_component(home: Home, name: str, running: bool) -> bool:
     with home.locked():
         old = supervised_settings(home, f"{'start' if running else 'stop'} {name}")
         if not control.supervisor_of(home):
-            raise ClusterError("the cluster is not running. Start it with `minik8s up`.")
+            raise ClusterError(NOT_RUNNING)
         stopped = sorted(set(old.stopped) - {name} if running else {*old.stopped, name})
         control.apply(home, old, replace(old, stopped=stopped), awaited=[name])
     return stopped != old.stopped

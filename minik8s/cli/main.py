@@ -17,6 +17,7 @@ app = typer.Typer(
     help="A Kubernetes control plane that starts in a second. Its state is in $MINIK8S_HOME, if that is set.",
     no_args_is_help=True,
     add_completion=False,
+    rich_markup_mode=None,  # Rich would cut long option names short
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
@@ -45,9 +46,9 @@ def _options(
 
 @app.command()
 def up(
-    nodes: Annotated[int | None, Option(help="Worker nodes; 2 at first.")] = None,
-    speed: Annotated[float | None, Option(help="Divides every simulated wait; 1 at first.")] = None,
-    port: Annotated[int | None, Option(min=0, max=65535, help="The API server's port; 0 picks a free one.")] = None,
+    nodes: Annotated[int | None, Option(metavar="N", help="Worker nodes; 2 at first.")] = None,
+    speed: Annotated[float | None, Option(metavar="X", help="Divides every simulated wait; 1 at first.")] = None,
+    port: Annotated[int | None, Option(metavar="P", help="The API server's port; 0 picks a free one.")] = None,
     controller_manager_flag: PassedFlags = None,
     scheduler_flag: PassedFlags = None,
     reset_flags: Annotated[bool, Option("--reset-flags", help="Forget all flags that were passed on.")] = False,
@@ -86,7 +87,7 @@ def kubeconfig() -> None:
 
 @app.command()
 def shell() -> None:
-    """Open your shell with KUBECONFIG set, and k for kubectl."""
+    """Open your shell on this cluster. It has KUBECONFIG set, and k for kubectl."""
     from .shell import open_shell
 
     open_shell(_existing_home())
@@ -94,7 +95,7 @@ def shell() -> None:
 
 @app.command()
 def demo() -> None:
-    """Roll out, update and heal a Deployment, showing which component does each step."""
+    """Roll out, update and heal a Deployment. Shows which component does each step."""
     from .demo import play
 
     play(_existing_home())
@@ -102,7 +103,7 @@ def demo() -> None:
 
 @app.command()
 def stop(target: Target) -> None:
-    """Stop a component or a node, to see what happens without it."""
+    """Stop a component or a node. It stays stopped until you start it."""
     from .lifecycle import switch
 
     switch(_existing_home(), target, running=False)
@@ -147,8 +148,7 @@ def metrics(component: ComponentName) -> None:
 def _add_foreground_command(name: str) -> None:
     @app.command(
         name,
-        help=f"Run {COMPONENTS[name].summary}.",
-        rich_help_panel="One component in the foreground",
+        help=f"Run {COMPONENTS[name].summary} in the foreground.",
         add_help_option=False,
         context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
     )

@@ -15,12 +15,11 @@ from typing import NoReturn
 from minik8s.cluster.home import ClusterError, Home, write_private
 
 from .lifecycle import NO_KUBECTL
-from .status import observe
+from .status import observe_running
 
 
 def open_shell(home: Home) -> NoReturn:
-    if not observe(home).running:
-        raise ClusterError("the cluster is not running. Start it with `minik8s up`.")
+    observe_running(home)
     if not shutil.which("kubectl"):
         print(f"note: {NO_KUBECTL}", file=sys.stderr)
     command, environment = prepare(home, os.environ.get("SHELL") or "/bin/sh", os.environ)

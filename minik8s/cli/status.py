@@ -14,7 +14,7 @@ from minik8s.api.times import age
 from minik8s.cluster.admin import Admin
 from minik8s.cluster.components import APISERVER, COMPONENTS, KUBELET
 from minik8s.cluster.control import supervisor_of
-from minik8s.cluster.home import Home
+from minik8s.cluster.home import NOT_RUNNING, ClusterError, Home
 from minik8s.cluster.report import ProcessStatus, Report
 from minik8s.cluster.settings import Settings
 
@@ -65,6 +65,12 @@ def observe(home: Home) -> Status:
     nodes = _nodes(admin, ask_kubelet=KUBELET in healthy) if APISERVER in healthy else {}
     paths = str(home.root), settings.server, str(home.kubeconfig)
     return Status(bool(supervisor or healthy), *paths, settings.speed, supervisor, components, nodes)
+
+
+def observe_running(home: Home) -> Status:
+    if not (status := observe(home)).running:
+        raise ClusterError(NOT_RUNNING)
+    return status
 
 
 def _nodes(admin: Admin, ask_kubelet: bool) -> dict[str, str]:

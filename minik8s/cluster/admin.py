@@ -38,7 +38,7 @@ class Admin:
             response = connection.getresponse()
             text = response.read().decode(errors="replace")
         except (OSError, http.client.HTTPException) as error:
-            raise UnreachableError(f"the {component} does not answer ({error}). See `minik8s status`.") from error
+            raise UnreachableError(f"the {component} does not answer: {error}. See `minik8s status`.") from error
         self._connections[component] = connection
         if response.status < 300:
             return text

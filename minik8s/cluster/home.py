@@ -10,6 +10,8 @@ from typing import Self
 
 from .locks import exclusively
 
+NOT_RUNNING = "the cluster is not running. Start it with `minik8s up`."
+
 
 class ClusterError(Exception):
     """Ends a command with a message for the user, and no traceback."""

@@ -13,13 +13,15 @@ from .admin import Admin
 from .components import APISERVER, KUBELET
 from .settings import Settings
 
-PATIENCE = 15
+PATIENCE = 30
 """Seconds to wait while nothing improves."""
 
 
-def wait_until_usable(admin: Admin, settings: Settings) -> list[str]:
-    """Returns what was still missing when it gave up. Nothing is awaited from a part that the user has stopped."""
-    fewest, deadline = None, 0.0
+def wait_until_usable(admin: Admin, settings: Settings, last_start: float) -> list[str]:
+    """Returns what was still missing when it gave up. Nothing is awaited from a part that the user has stopped,
+    nor from processes that started long ago: what they have not done by now, they will not.
+    """
+    fewest, deadline = None, time.monotonic() + PATIENCE - (time.time() - last_start)
     while APISERVER not in settings.stopped:
         began = time.monotonic()
         try:
@@ -27,8 +29,9 @@ def wait_until_usable(admin: Admin, settings: Settings) -> list[str]:
         except ApiError as error:
             missing = [error.message]
         now = time.monotonic()
-        if fewest is None or len(missing) < fewest:
-            fewest, deadline = len(missing), now + PATIENCE
+        if fewest is not None and len(missing) < fewest:
+            deadline = now + PATIENCE
+        fewest = min(len(missing), fewest or len(missing))
         if not missing or now > deadline:
             return missing
         time.sleep(min(max(0.01, now - began), 1))  # a long list of nodes is asked for less often

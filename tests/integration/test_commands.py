@@ -40,6 +40,7 @@ def test_pods_stay_unbound_while_the_scheduler_is_stopped(running):
 def test_a_stopped_node_starts_no_pod_until_it_is_back(running):
     running.minik8s("stop", "node/node02")
     assert running.status()["nodes"] == {"controlplane": "Ready", "node01": "Ready", "node02": "Stopped"}
+    assert "minik8s start node/node02" in running.refusal("demo")
     for node in ("node02", "node01"):
         running.api.create(PODS, pod(f"on-{node}", nodeName=node))
     running.api.wait(PODS, "on-node01", is_ready)
@@ -114,6 +115,7 @@ def test_each_process_has_a_name_and_the_environment_of_up(running):
         ("stop etcd", 'there is no component "etcd". Choose from: apiserver,'),
         ("stop node/node09", 'there is no node "node09". The nodes are: controlplane, node01, node02'),
         ("up --nodes=-1", "--nodes must be from 0 to"),
+        ("up --port=70000", "--port must be from 0 to 65535"),
         ("up --speed=0", "--speed must be a number greater than zero"),
         ("up --scheduler-flag=kubeconfig=/x", "--kubeconfig cannot be passed to the scheduler"),
         ("up --scheduler-flag=leader-elect-lease-duration=1s", "must be greater than --leader-elect-renew-deadline"),

@@ -99,6 +99,15 @@ def test_of_several_ups_at_once_one_starts_the_cluster(tmp_path):
         cluster.minik8s("down")
 
 
+def test_an_up_that_was_killed_is_finished_by_the_next(tmp_path):
+    cluster = Supervised(tmp_path)
+    with cluster.popen("up") as first:
+        eventually(lambda: "supervisor" in living(cluster))
+        first.kill()
+    with cluster:
+        assert cluster.api.create(PODS, pod("at-once"))["spec"]["serviceAccountName"] == "default"
+
+
 def test_new_options_restart_only_what_they_concern(own):
     before = own.pids()
     own.minik8s("up", "--nodes=1", "--scheduler-flag=v=4")
