@@ -22,7 +22,7 @@ from minik8s.runtime.actions import Action, Create, Delete, Event, Patch, Plan, 
 from minik8s.runtime.informer import Cache
 
 from ..base import ManagedController
-from ..workloads.ownership import by_controller
+from ..workloads.ownership import controlled_by
 from ..workloads.status import nonzero, patch_status
 from .job.verdict import final_condition
 from .schedule import Schedule, ScheduleError
@@ -48,7 +48,7 @@ class CronJobController(ManagedController):
 
 def plan(cron_job: Object, all_jobs: Cache, now: float) -> Plan:
     """Brings the status up to date or, when it is, starts what is due. Finished Jobs go once they are recorded."""
-    jobs = all_jobs.find(by_controller, (namespace_of(cron_job), uid_of(cron_job)))
+    jobs = controlled_by(cron_job, all_jobs)
     listed = {reference["uid"]: reference for reference in cron_job["status"].get("active", ())}
     # A Job from `kubectl create job --from` has no scheduled time, and holds up no other.
     active = [

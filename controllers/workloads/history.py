@@ -16,10 +16,11 @@ from minik8s.api.objects import (
     namespace_of,
 )
 from minik8s.api.resources import CONTROLLER_REVISIONS, Resource
-from minik8s.runtime.actions import Create, Delete, Patch, Plan
+from minik8s.runtime.actions import Create, Delete, Event, Patch, Plan
 from minik8s.runtime.client import Client
 from minik8s.runtime.informer import Cache
 
+from .ownership import would_release
 from .templates import hashed_name, note_collision, template_hash
 
 REVISION_LABEL = "controller-revision-hash"
@@ -59,12 +60,15 @@ class History:
         for revision in reversed(self.revisions):
             if revision.get("data") == data:
                 return [] if revision is self.latest else [Patch(CONTROLLER_REVISIONS, revision, {"revision": number})]
+        labels = {**labels_of(template), hash_label: template_hash(owner)}
+        if why := would_release(owner, labels, hash_label):
+            return [Event(owner, "FailedCreate", f"Error creating a ControllerRevision: {why}", warning=True)]
         if existing.get(Key(namespace_of(owner), name := hashed_name(owner))):
             return note_collision(resource, owner)
         metadata = {
             "namespace": namespace_of(owner),
             "name": name,
-            "labels": {**labels_of(template), hash_label: template_hash(owner)},
+            "labels": labels,
             "annotations": dict(annotations_of(owner)),
             "ownerReferences": [controller_reference(owner)],
         }

@@ -1,6 +1,6 @@
 """Which objects belong to an owner: it adopts orphans that its selector matches, and releases what no longer does."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ from minik8s.api.resources import Resource
 from minik8s.api.selectors import Selector, from_label_selector, from_labels
 from minik8s.runtime.actions import Action, Execution, Patch, Plan, Together
 from minik8s.runtime.controller import Controller
-from minik8s.runtime.informer import by_namespace
+from minik8s.runtime.informer import Cache
 
 
 def selector_of(owner: Object) -> Selector:
@@ -31,10 +31,22 @@ def selector_of(owner: Object) -> Selector:
     return from_labels(selector) if owner["kind"] == "ReplicationController" else from_label_selector(selector)
 
 
-def by_controller(obj: Object) -> tuple[tuple[str, str]]:
-    """Finds an object under its namespace and its controller's UID, which is empty for an orphan."""
-    controller = controller_of(obj)
-    return ((namespace_of(obj), controller["uid"] if controller else ""),)
+def by_controller(obj: Object) -> Sequence[Hashable]:
+    """Finds an object under its controller's UID. An orphan is found under its namespace and each of its labels."""
+    namespace = namespace_of(obj)
+    if controller := controller_of(obj):
+        return ((namespace, controller["uid"]),)
+    return [(namespace,), *((namespace, *label) for label in labels_of(obj).items())]
+
+
+def controlled_by(owner: Object, cache: Cache) -> list[Object]:
+    return cache.find(by_controller, (namespace_of(owner), uid_of(owner)))
+
+
+def _by_wanted_label(owner: Object) -> tuple[Hashable]:
+    """Finds an owner under the same value as the orphans that it might adopt, so that neither need scan the other."""
+    labels = [(r.key, *r.values) for r in selector_of(owner).requirements if r.operator == "In" and len(r.values) == 1]
+    return ((namespace_of(owner), *max(labels, default=())),)
 
 
 @dataclass(frozen=True)
@@ -106,6 +118,13 @@ def _other_owners(obj: Object, owner: Object) -> list[Object]:
     return [reference for reference in owners_of(obj) if reference["uid"] != uid_of(owner)]
 
 
+def would_release(owner: Object, labels: Mapping[str, str], hash_label: str) -> str | None:
+    """Why an owner must not create what has these labels: it would release it, and make another, without end."""
+    if selector_of(owner).matches(labels):
+        return None
+    return f"the selector must leave the label {hash_label} to the controller"
+
+
 def patch_metadata(resource: Resource, obj: Object, metadata: Object) -> Action:
     """Fails if the object has changed since it was read, so of two rivals for an orphan only one wins."""
     return Patch(resource, obj, {"metadata": metadata | {"resourceVersion": obj["metadata"]["resourceVersion"]}})
@@ -131,10 +150,10 @@ class Dependents:
 
     def of(self, owner: Object) -> list[Object]:
         """What names `owner` as its controller."""
-        return self.cache.find(by_controller, (namespace_of(owner), uid_of(owner)))
+        return controlled_by(owner, self.cache)
 
     def claim(self, owner: Object, fits: Callable[[Object], bool] | None = None) -> Claim:
-        orphans = self.cache.find(by_controller, (namespace_of(owner), ""))
+        orphans = self.cache.find(by_controller, *_by_wanted_label(owner))
         return self._ownership.claim(owner, self.of(owner), orphans, fits)
 
     def _changed(self, old: Object | None, new: Object | None) -> None:
@@ -146,9 +165,10 @@ class Dependents:
             if key := self._owner_key(obj):
                 self._controller.queue.add(key)
         if new and not controller_of(new):
-            for owner in self._controller.objects.find(by_namespace, namespace_of(new)):
-                if selector_of(owner).matches(labels_of(new)):
-                    self._controller.queue.add(key_of(owner))
+            for value in by_controller(new):
+                for owner in self._controller.objects.find(_by_wanted_label, value):
+                    if selector_of(owner).matches(labels_of(new)):
+                        self._controller.queue.add(key_of(owner))
 
     def _owner_key(self, obj: Object) -> Key | None:
         owner = controller_of(obj)

@@ -53,6 +53,11 @@ def ready_since(pod: Object) -> float | None:
     return parse_timestamp(since) if (since := ready.get("lastTransitionTime")) else math.inf
 
 
+def is_stillborn(pod: Object, now: float) -> bool:
+    """Whether it has finished in the second in which it was made, as a pod does that its node rejects."""
+    return is_finished(pod) and 0 <= now - parse_timestamp(pod["metadata"]["creationTimestamp"]) < 1
+
+
 def replica_state(pod: Object) -> Hashable:
     """All that matters of a pod to a controller that counts replicas."""
     return is_deleting(pod), is_finished(pod), ready_since(pod)

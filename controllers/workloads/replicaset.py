@@ -1,18 +1,18 @@
 """A ReplicaSet keeps a number of like pods running. A ReplicationController is its older twin."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from minik8s.api.conditions import conditions_of, find_condition, with_condition, without_condition
 from minik8s.api.errors import ApiError
 from minik8s.api.objects import Key, Object, controller_of, is_deleting, labels_of, namespace_of
 from minik8s.api.pods import is_active, is_ready
 from minik8s.api.resources import PODS, REPLICA_SETS, REPLICATION_CONTROLLERS, Resource
-from minik8s.runtime.actions import Plan, Together
+from minik8s.runtime.actions import Action, Plan, Requeue, Together
 from minik8s.runtime.clock import Clock
 
 from ..base import ManagedController
 from .ownership import Dependents, by_controller
-from .pods import BURST, Availability, create_pod, delete_pod, least_valuable, pod_from, replica_state
+from .pods import BURST, Availability, create_pod, delete_pod, is_stillborn, least_valuable, pod_from, replica_state
 from .status import nonzero, patch_status, rest_after
 
 FEW = 3
@@ -31,9 +31,7 @@ class ReplicaSetController(ManagedController):
 
     async def reconcile(self, replica_set: Object) -> Plan:
         claim = self.pods.claim(replica_set)
-        pods = list(filter(is_active, claim.owned))
-        relatives = self._relatives(replica_set) if len(pods) > replica_set["spec"]["replicas"] else ()
-        return claim.changes or plan(self.resource, replica_set, pods, self.clock, relatives)
+        return claim.changes or plan(self.resource, replica_set, claim.owned, self.clock, self._relatives(replica_set))
 
     def on_refusal(self, key: Key, error: ApiError) -> Plan:
         if not (replica_set := self.objects.get(key)):
@@ -41,11 +39,11 @@ class ReplicaSetController(ManagedController):
         pods = list(filter(is_active, self.pods.of(replica_set)))
         return report_refusal(self.resource, replica_set, pods, self.clock, error.message)
 
-    def _relatives(self, replica_set: Object) -> list[Object]:
-        """The active pods of the whole Deployment."""
-        owner = controller_of(replica_set)
-        siblings = self.objects.find(by_controller, (namespace_of(replica_set), owner["uid"])) if owner else ()
-        return [pod for sibling in siblings for pod in self.pods.of(sibling) if is_active(pod)]
+    def _relatives(self, replica_set: Object) -> Iterator[Object]:
+        """The active pods of the whole Deployment. They are looked up only if some pod must go."""
+        if owner := controller_of(replica_set):
+            for sibling in self.objects.find(by_controller, (namespace_of(replica_set), owner["uid"])):
+                yield from filter(is_active, self.pods.of(sibling))
 
 
 class ReplicationControllerController(ReplicaSetController):
@@ -56,10 +54,10 @@ class ReplicationControllerController(ReplicaSetController):
 
 
 def plan(
-    resource: Resource, replica_set: Object, pods: Sequence[Object], clock: Clock, relatives: Sequence[Object] = ()
+    resource: Resource, replica_set: Object, owned: Sequence[Object], clock: Clock, relatives: Iterable[Object] = ()
 ) -> Plan:
     """Creates the pods that are missing or deletes those that are surplus, and reports what there is."""
-    availability = Availability.under(replica_set, clock)
+    pods, availability = list(filter(is_active, owned)), Availability.under(replica_set, clock)
     status, conditions = _counts(replica_set, pods, availability), conditions_of(replica_set)
     missing = 0 if is_deleting(replica_set) else replica_set["spec"]["replicas"] - len(pods)
     if not missing:
@@ -67,7 +65,10 @@ def plan(
         report = patch_status(resource, replica_set, status)
         return [*report, *rest_after(report, len(pods)), *availability.recheck(pods)]
 
-    if missing > 0:
+    change: Action
+    if missing > 0 and sum(is_stillborn(pod, availability.now) for pod in owned) > FEW:
+        change = Requeue(1)  # or a node that rejects every pod would fill the cluster with them in no time
+    elif missing > 0:
         create = create_pod(replica_set, pod_from(replica_set["spec"]["template"], replica_set))
         wary = missing > FEW or find_condition(conditions, FAILURE) is not None
         change = Together([create] * min(missing, BURST), slow_start=wary)

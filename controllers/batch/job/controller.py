@@ -94,7 +94,7 @@ def plan(run: Run, streak: Streak, clock: Clock) -> Plan:
     done = accounting.done_with(run, verdict)
     completed = now if verdict and verdict.type == SUCCESS and is_over else None
     status = accounting.counts(run, verdict, done) | nonzero(
-        conditions=conditions, startTime=started, completionTime=completed
+        conditions=conditions, startTime=started or completed, completionTime=completed
     )
     report = update_status(JOBS, job, status)
     actions = [*report, *events, accounting.release(done)]

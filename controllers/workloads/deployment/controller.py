@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from minik8s.api.errors import ApiError
-from minik8s.api.objects import Key, Object, controller_of, is_deleting, key_of, name_of, namespace_of, uid_of
+from minik8s.api.objects import Key, Object, controller_of, is_deleting, key_of, labels_of, name_of, namespace_of
 from minik8s.api.pods import is_finished
 from minik8s.api.resources import DEPLOYMENTS, PODS, REPLICA_SETS
 from minik8s.runtime.actions import Event, Plan
@@ -12,10 +12,10 @@ from minik8s.runtime.clock import Clock
 from minik8s.runtime.informer import Cache
 
 from ...base import ManagedController
-from ..ownership import Dependents, by_controller
+from ..ownership import Dependents, controlled_by, would_release
 from ..templates import hashed_name, note_collision
 from . import progress, replicasets, sizes
-from .rollout import Rollout, size
+from .rollout import HASH_LABEL, Rollout, size
 
 
 class DeploymentController(ManagedController):
@@ -44,9 +44,7 @@ class DeploymentController(ManagedController):
 
     def _has_pods(self, replica_set: Object) -> bool:
         """Terminating pods count here, though they are in no ReplicaSet's status."""
-        return not all(
-            map(is_finished, self.pods.find(by_controller, (namespace_of(replica_set), uid_of(replica_set))))
-        )
+        return not all(map(is_finished, controlled_by(replica_set, self.pods)))
 
     def _waiting_for(self, pod: Object) -> Iterator[Key]:
         """The Deployment that may be waiting for this pod to end, under the Recreate strategy."""
@@ -90,6 +88,8 @@ def _resize(rollout: Rollout, resizes: list[sizes.Resize]) -> Plan:
 def _begin(rollout: Rollout, replicas: int, shrink: Plan, existing: Cache, clock: Clock) -> Plan:
     """Creates the new ReplicaSet, unless another has its name."""
     deployment, create = rollout.deployment, replicasets.create(rollout, replicas)
+    if why := would_release(deployment, labels_of(create.obj), HASH_LABEL):
+        return report_refusal(rollout, clock, why)
     if existing.get(key_of(create.obj)):
         return note_collision(DEPLOYMENTS, deployment)
     created = progress.progressing("True", "NewReplicaSetCreated", f'Created new replica set "{name_of(create.obj)}"')

@@ -9,10 +9,10 @@ from typing import Any
 from minik8s.api.objects import Object, dig, is_deleting, labels_of, name_of
 from minik8s.api.pods import is_finished, phase_of
 from minik8s.api.resources import PODS
-from minik8s.runtime.actions import Action, Create, Delete, Event, Execution, Patch, Plan, Together
+from minik8s.runtime.actions import Action, Create, Delete, Event, Execution, Patch, Plan, Requeue, Together
 
 from ..history import REVISION_LABEL
-from ..pods import BURST, Availability
+from ..pods import BURST, Availability, is_stillborn
 from .identity import count_at, identity_labels, new_pod, ordinals_of, pod_name
 from .volumes import Volumes
 
@@ -69,6 +69,8 @@ class Members:
     def _provide(self, ordinal: int) -> Plan:
         """A pod that has finished must go before another can have its name."""
         if pod := self.pods.get(ordinal):
+            if is_stillborn(pod, self.availability.now):
+                return [Requeue(1)]  # its node is likely to reject the next too
             return self._delete(ordinal) if is_finished(pod) else []
         name = pod_name(self.stateful_set, ordinal)
         if obstacles := self.volumes.obstacles(name):

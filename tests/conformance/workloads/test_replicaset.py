@@ -31,6 +31,16 @@ def test_pods_are_adopted_replaced_and_released(api, resource, selector, source)
     active_pods(api, 2, labelSelector="app=web")
 
 
+def test_a_late_orphan_is_adopted_under_any_kind_of_selector(api):
+    selector = {"matchExpressions": [{"key": "app", "operator": "In", "values": ["web", "other"]}]}
+    for owner in (workload("web", replicas=0, selector=selector), workload("db", replicas=0)):
+        api.create(REPLICA_SETS, owner)
+        api.wait(REPLICA_SETS, owner["metadata"]["name"], has_status(observedGeneration=1))
+    for app in ("other", "db"):
+        api.create(PODS, pod(app, {"app": app}))
+        api.wait_gone(PODS, app)
+
+
 def test_the_cheapest_pod_goes_first(api):
     api.create(REPLICA_SETS, workload("web", replicas=3))
     cheap, *others = active_pods(api, 3, is_ready)

@@ -132,6 +132,12 @@ def test_a_taken_name_changes_the_hash():
     assert hashed_name(after(actions, owner)) != taken
 
 
+def test_a_selector_that_pins_the_hash_makes_no_replica_set():
+    owner = deployment(selector={"matchLabels": {"pod-template-hash": "copied"}})
+    actions = decide(owner, [])
+    assert (steps(actions), reasons(after(actions, owner))["Progressing"]) == ([], ("False", "ReplicaSetCreateError"))
+
+
 def test_history_is_pruned_once_the_rollout_is_complete():
     owner, history = deployment(revisionHistoryLimit=1), [version(1, 0), version(2, 0)]
     assert steps(decide(owner, [*history, version(3, 10)])) == ["Delete v1"]

@@ -4,7 +4,7 @@ from minik8s.api.resources import DAEMON_SETS
 from minik8s.controllers.workloads.history import template_of
 from minik8s.controllers.workloads.templates import hashed_name
 from minik8s.runtime.informer import Cache
-from tests.unit.workloads.objects import after, history_of, steps, stored, template, workload
+from tests.unit.workloads.objects import after, events, history_of, steps, stored, template, workload
 
 OWNER = workload("DaemonSet", template=template("v2"))
 
@@ -22,6 +22,11 @@ def test_a_template_that_returns_is_renumbered():
     (patch,) = record(history_of(OWNER, "v2", "v3"))
     assert (steps([patch]), patch.patch) == (["Patch v2"], {"revision": 3})
     assert record(history_of(OWNER, "v1", "v2")) == []
+
+
+def test_a_selector_that_pins_the_hash_makes_no_revision():
+    actions = record(history_of(workload("DaemonSet", selector={"matchLabels": {"hash": "copied"}})))
+    assert (steps(actions), events(actions)) == ([], ["FailedCreate"])
 
 
 def test_a_taken_name_counts_as_a_collision():

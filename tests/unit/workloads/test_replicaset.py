@@ -17,6 +17,8 @@ def replica_set(replicas, **fields):
         (replica_set(3), [pod("a")], ["Create web-"] * 2),
         (replica_set(1), [pod("a")], []),
         (replica_set(1), [pod("a"), pod("b", None)], ["Delete b"]),
+        (replica_set(1), [pod("a", phase="Failed")] * 9 + [pod("b", deleting=True)], ["Create web-"]),
+        (replica_set(1), [pod("rejected", phase="Failed", age=0)] * 9, []),
         (replica_set(2000), [], ["Create web-"] * 500),
         (replica_set(0), [pod("a")] * 600, ["Delete a"] * 500),
         (replica_set(3, metadata={"deleting": True}), [], []),

@@ -33,6 +33,7 @@ STEPS = {
     "a gap is filled": (stateful_set(3), [member(0), member(2)], ["Create web-1"]),
     "a terminating pod is awaited": (stateful_set(2), [member(0, deleting=True)], []),
     "a failed pod is replaced": (stateful_set(2), [member(0, ready=None, phase="Failed")], ["Delete web-0"]),
+    "but not in a tight loop": (stateful_set(1), [member(0, ready=None, phase="Failed", age=0)], []),
     "claims come before their pod": (stateful_set(1, **DATA), [], ["Create data-web-0", "Create web-0"]),
     "ordinals may start anywhere": (stateful_set(1, ordinals={"start": 5}), [member(0)], ["Create web-5"]),
     "the highest goes first": (stateful_set(1), [member(0), member(2), member(10)], ["Delete web-10"]),
