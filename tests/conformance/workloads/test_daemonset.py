@@ -90,7 +90,6 @@ def test_history_undo_and_restart(api, kubectl):
     assert history() == ["1", "2"]
     kubectl("rollout", "undo", "ds/web")
     assert history() == ["2", "3"]
-    assert "skipped rollback" in kubectl("rollout", "undo", "ds/web", "--to-revision=3")
     before = active_pods(api, 2, lambda pod: image_of(pod) == "nginx:1.27")
     kubectl("rollout", "restart", "ds/web")
     assert history() == ["2", "3", "4"]

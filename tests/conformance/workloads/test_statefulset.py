@@ -70,6 +70,7 @@ def test_an_update_stops_at_the_partition_and_can_be_undone(api, kubectl):
 
     kubectl("rollout", "undo", "statefulset/web")
     assert rolled_out() == ["nginx:1.27"] * 3
+    assert "skipped rollback" in kubectl("rollout", "undo", "statefulset/web", "--to-revision=3")
     before = {uid_of(pod) for pod in api.list(PODS)}
     kubectl("rollout", "restart", "statefulset/web")
     rolled_out()
