@@ -139,7 +139,8 @@ class Catalog:
         if (served, stale) == (self.served, self.stale):
             return
         for resource in {s.resource for s in self.served.values()} - {s.resource for s in served.values()}:
-            if self._context.informers.running(resource):
+            # Other controllers hold the informers of built-in kinds, which a restarting server may fail to list.
+            if self.is_custom(resource) and self._context.informers.running(resource):
                 self._context.informers.stop(resource)
         self.served, self.stale = served, stale
         self._kinds = {(entry.resource.group, entry.resource.kind): entry for entry in served.values()}

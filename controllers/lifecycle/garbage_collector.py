@@ -16,7 +16,7 @@ from ..discovery import Watches, group_of
 from .ownership import FOREGROUND, Item, Owner, plan_dependent, plan_owner, state_of, waits_for
 
 IGNORED = ("events", "events.events.k8s.io")
-FIRST_PAUSE, PAUSE = 2.0, 0.03
+FIRST_PAUSE, PAUSE = 1.0, 0.01
 """Real seconds before the first watch that no other controller needs, and between those that follow."""
 RECHECK_SOON, RECHECK = 1.0, 60.0
 

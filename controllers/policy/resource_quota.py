@@ -18,6 +18,8 @@ from ..discovery import Watches
 
 SETTLE = 0.5
 """Real seconds after a charge in which the object that was charged for may still be on its way to our cache."""
+PAUSE_PER_OBJECT = 0.0002
+"""Real seconds. A large namespace is not recounted for each object that changes."""
 
 
 class ResourceQuotaController(ManagedController):
@@ -27,6 +29,7 @@ class ResourceQuotaController(ManagedController):
 
     def set_up(self) -> None:
         self._charged_at: dict[Key, float] = {}
+        self._sizes: dict[Key, int] = {}
         self.watches = Watches(self.context, self._counted_object_changed, self._look_again)
         self.objects.subscribe(self._note_charge)
 
@@ -39,6 +42,7 @@ class ResourceQuotaController(ManagedController):
         if any(cache.resource in self.watches.filling for cache in caches):
             return []
         counted = {c.resource: c.find(by_namespace, namespace_of(quota)) for c in caches if c.synced.is_set()}
+        self._sizes[key_of(quota)] = sum(map(len, counted.values()))
         return plan_quota(quota, counted, self._charged_at.get(key_of(quota), -math.inf), self.clock.now())
 
     def _resources_of(self, quota: Object) -> set[Resource]:
@@ -50,11 +54,12 @@ class ResourceQuotaController(ManagedController):
             self._charged_at[key_of(new)] = self.clock.now()
         elif old and not new:
             self._charged_at.pop(key_of(old), None)
+            self._sizes.pop(key_of(old), None)
 
     def _counted_object_changed(self, resource: Resource, old: Object | None, new: Object | None) -> None:
         for quota in self.objects.find(by_namespace, namespace_of(new or old or {})):
             if not (old and new) or self._share(quota, resource, old) != self._share(quota, resource, new):
-                self.queue.add(key_of(quota))
+                self.queue.add_after(key_of(quota), self._sizes.get(key_of(quota), 0) * PAUSE_PER_OBJECT)
 
     def _share(self, quota: Object, resource: Resource, obj: Object) -> tuple[Usage, float] | None:
         """What an object adds to a quota, and until when."""

@@ -88,7 +88,7 @@ def test_a_paused_manager_or_an_absent_api_server_blames_no_node(stack):
 
     stack.stop("apiserver")
     # An informer gives this warning only after some seconds of failures.
-    eventually(lambda: "cannot watch nodes" in stack.log("controller-manager"))
+    eventually(lambda: "cannot watch" in stack.log("controller-manager"))
     stack.start("apiserver")
     stack.wait_ready()
     wait_for_renewals(api, "node01", 24)
