@@ -80,22 +80,22 @@ def test_a_custom_resource_gives_its_scale(api):
         api.wait(BUDGETS, "web", figures(1, 0, 1, 1))
 
 
-def test_drain_moves_pods_as_far_as_their_budget_allows(api, cluster, kubectl):
-    drain = "drain", "node01", f"--pod-selector=app={api.namespace}", "--ignore-daemonsets"
+def test_drain_moves_pods_as_far_as_their_budget_allows(api, kubectl):
     kubectl("cordon", "node02")
     try:
         api.create(DEPLOYMENTS, workload(api.namespace))
         budget(api, selector={}, minAvailable=1)
         api.wait(BUDGETS, "web", figures(1, 1, 1, 0))
         kubectl("uncordon", "node02")
-        refused = cluster.run("kubectl", *drain, "--timeout=1s")
-        assert refused.returncode == 1
-        assert api.get(NODES, "node01")["spec"]["unschedulable"]
-        active_pods(api, 1, lambda pod: node_of(pod) == "node01")
+        api.wait(NODES, "node02", lambda node: "taints" not in node["spec"])
+        kubectl("cordon", "node01")
+        (name,) = active_pods(api, 1, lambda pod: node_of(pod) == "node01")
+        eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name}}
+        assert api.refused("POST", api.path(PODS, name, "eviction"), json=eviction)["code"] == 429
 
         api.patch(DEPLOYMENTS, api.namespace, {"spec": {"replicas": 2}})
         api.wait(BUDGETS, "web", figures(2, 1, 2, 1))
-        assert "node/node01 drained" in kubectl(*drain)
+        assert "node/node01 drained" in kubectl("drain", "node01", f"--pod-selector=app={api.namespace}")
         active_pods(api, 2, lambda pod: node_of(pod) == "node02" and is_ready(pod))
         assert "disruptedPods" not in api.wait(BUDGETS, "web", figures(2, 1, 2, 1))["status"]
     finally:
