@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from minik8s.api.fit import HostPort, allocatable_of, any_clash, host_ports, requests_of
 from minik8s.api.nodes import selects_node, untolerated_taints
-from minik8s.api.objects import Object, annotations_of, dig, uid_of
+from minik8s.api.objects import Object, annotations_of, dig
 
 from .machine import OS
 
@@ -21,6 +21,7 @@ class Rejection(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Tenant:
     requests: dict[str, int]
+    """What the node has granted. During a resize, the pod asks for something else."""
     since: float
     """When the pod was admitted, more exactly than its startTime says."""
 
@@ -36,13 +37,12 @@ class Tenants:
     def get(self, uid: str) -> Tenant | None:
         return self._tenants.get(uid)
 
-    def add(self, pod: Object, since: float) -> Tenant:
-        """Adds the pod, or counts it anew after a resize."""
-        uid = uid_of(pod)
+    def add(self, uid: str, spec: Object, since: float) -> Tenant:
+        """Adds a pod, or counts it anew after a resize."""
         self.remove(uid)
-        tenant = self._tenants[uid] = Tenant(requests_of(pod["spec"]), since)
+        tenant = self._tenants[uid] = Tenant(requests_of(spec), since)
         self.requested.update(tenant.requests)
-        if ports := host_ports(pod["spec"]):
+        if ports := host_ports(spec):
             self.ports[uid] = ports
         return tenant
 
@@ -67,6 +67,16 @@ def rejection_of(pod: Object, node: Object, tenants: Tenants) -> Rejection | Non
     return None
 
 
+def obstacle_to_resize(requests: dict[str, int], tenant: Tenant, node: Object, tenants: Tenants) -> Rejection | None:
+    allocatable = allocatable_of(node)
+    for name in ("memory", "cpu"):
+        if requests.get(name, 0) > allocatable.get(name, 0):
+            figures = f"requested: {_shown(name, requests[name])}, capacity: {_shown(name, allocatable.get(name, 0))}"
+            return Rejection("Infeasible", f"Node didn't have enough capacity: {name}, {figures}")
+    shortage = shortage_of(requests, tenants.requested - Counter(tenant.requests), allocatable)
+    return shortage and Rejection("Deferred", shortage.message)
+
+
 def is_mirror(pod: Object) -> bool:
     return MIRROR_ANNOTATION in annotations_of(pod)
 
@@ -75,10 +85,14 @@ def shortage_of(requests: dict[str, int], used: Counter[str], allocatable: dict[
     """A resource that the node does not list at all may be the cluster's, so it is not the kubelet's to check."""
     for name, amount in requests.items():
         if name in allocatable and amount + used[name] > allocatable[name]:
-            unit = 1 if name == "cpu" else 1000
-            figures = f"requested: {amount // unit}, used: {used[name] // unit}, capacity: {allocatable[name] // unit}"
+            amounts = {"requested": amount, "used": used[name], "capacity": allocatable[name]}
+            figures = ", ".join(f"{what}: {_shown(name, n)}" for what, n in amounts.items())
             return Rejection(f"OutOf{name}", f"Node didn't have enough resource: {name}, {figures}")
     return None
+
+
+def _shown(resource: str, amount: int) -> int:
+    return amount if resource == "cpu" else amount // 1000
 
 
 def _failed(predicate: str, why: str) -> Rejection:

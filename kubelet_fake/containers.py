@@ -31,9 +31,9 @@ class Containers:
     """By the field of the pod's status that they go in."""
     events: list[Event] = field(default_factory=list)
 
-    def run(self) -> "Containers":
-        """Starts what has not started, and restarts what has a new image."""
-        for kind, container, old in self._each():
+    def run(self, spec: Object) -> "Containers":
+        """Makes the containers match `spec`: starts those that have not started, and restarts or resizes others."""
+        for kind, container, old in self._each(spec):
             if old is None or "waiting" in old["state"]:
                 status = self._start(kind, container, old)
             elif "running" not in old["state"]:
@@ -50,12 +50,12 @@ class Containers:
     def wait(self) -> "Containers":
         """For a pod that has no network yet."""
         reason = "PodInitializing" if INIT in self.pod["spec"] else "ContainerCreating"
-        for kind, container, old in self._each():
+        for kind, container, old in self._each(self.pod["spec"]):
             self._report(kind, old or _unstarted(container) | {"state": {"waiting": {"reason": reason}}})
         return self
 
     def stop(self) -> "Containers":
-        for kind, container, old in self._each():
+        for kind, container, old in self._each(self.pod["spec"]):
             if old and "running" in old["state"]:
                 self._say(kind, container, "Killing", f"Stopping container {container['name']}")
                 # A server shuts down cleanly. A task that is cut short has not succeeded.
@@ -66,9 +66,9 @@ class Containers:
                 self._report(kind, old)
         return self
 
-    def _each(self) -> Iterator[tuple[str, Object, Object | None]]:
+    def _each(self, spec: Object) -> Iterator[tuple[str, Object, Object | None]]:
         for kind, status_field in STATUS_FIELDS.items():
-            if containers := self.pod["spec"].get(kind):
+            if containers := spec.get(kind):
                 known = {status["name"]: status for status in self.pod["status"].get(status_field, ())}
                 for container in containers:
                     yield kind, container, known.get(container["name"])

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from minik8s.api.conditions import conditions_of, find_condition
+from minik8s.api.conditions import conditions_of, find_condition, with_condition, without_condition
+from minik8s.api.fit import granted_spec
 from minik8s.api.objects import Object
 from minik8s.api.resources import PODS
 from minik8s.api.times import timestamp
@@ -29,10 +30,11 @@ class _Verdict(NamedTuple):
 _YES, _NO = _Verdict(True), _Verdict(False)
 
 
-def run(containers: Containers, sandbox: Sandbox) -> Plan:
+def run(containers: Containers, sandbox: Sandbox, resize_obstacle: Rejection | None = None) -> Plan:
     """Takes the pod to Running, or keeps it there: this also undoes the node controller's `Ready: False`."""
     pod = containers.pod
-    containers = containers.run() if sandbox.pod_ip else containers.wait()
+    spec = granted_spec(pod) if resize_obstacle else pod["spec"]
+    containers = containers.run(spec) if sandbox.pod_ip else containers.wait()
     status = _started(pod, containers.now) | containers.statuses
     status |= {"hostIP": sandbox.host_ip, "hostIPs": [{"ip": sandbox.host_ip}]}
     if sandbox.pod_ip:
@@ -40,9 +42,8 @@ def run(containers: Containers, sandbox: Sandbox) -> Plan:
     initialized = _initialized(pod, status)
     containers_ready = _containers_ready(status)
     ready = _gates_open(pod) if containers_ready.holds else containers_ready
-    status["conditions"] = _conditions(
-        pod, containers.now, _Verdict(bool(sandbox.pod_ip)), initialized, ready, containers_ready
-    )
+    conditions = _conditions(pod, containers.now, _Verdict(bool(sandbox.pod_ip)), initialized, ready, containers_ready)
+    status["conditions"] = _with_resize(pod, conditions, resize_obstacle, containers.now)
     return [*update_status(PODS, pod, status), *containers.events]
 
 
@@ -102,6 +103,13 @@ def _gates_open(pod: Object) -> _Verdict:
         elif condition["status"] != "True":
             complaints.append(f'the status of pod readiness gate "{type_}" is not "True", but {condition["status"]}')
     return _Verdict(False, "ReadinessGatesNotReady", ", ".join(complaints)) if complaints else _YES
+
+
+def _with_resize(pod: Object, conditions: list[Object], obstacle: Rejection | None, now: float) -> list[Object]:
+    if not obstacle:
+        return without_condition(conditions, "PodResizePending")
+    pending = {"type": "PodResizePending", "status": "True", "lastProbeTime": None, **obstacle._asdict()}
+    return with_condition(conditions, pending | _observed(pod), now)
 
 
 def _conditions(

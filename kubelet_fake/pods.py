@@ -1,5 +1,6 @@
 """Runs the pods that are bound to this process's nodes."""
 
+from minik8s.api.fit import granted_spec, requests_of
 from minik8s.api.objects import Key, Object, is_deleting, key_of, name_of, uid_of
 from minik8s.api.pods import is_finished, node_of
 from minik8s.api.resources import NODES, PODS
@@ -12,12 +13,10 @@ from minik8s.runtime.events import Source
 
 from . import lifecycle
 from .addresses import Addresses, pod_range
-from .admission import Tenant, rejection_of
+from .admission import Rejection, Tenant, obstacle_to_resize, rejection_of
 from .containers import Containers
 from .hosts import Host, Hosts
 from .lifecycle import Sandbox
-
-SANDBOX_RETRY_SECONDS = 10
 
 PodKey = tuple[Host, Key]
 
@@ -33,6 +32,7 @@ class PodLoop(Loop[PodKey]):
     def __init__(self, context: Context, hosts: Hosts) -> None:
         super().__init__(context)
         self._hosts, self._addresses = hosts, Addresses()
+        self._crowded: set[PodKey] = set()  # pods that wait for an address, or for room to grow
         context.informers.get(PODS, "spec.nodeName!=")
         self._pods, self._nodes = self.cache(PODS), self.cache(NODES)
         self._pods.subscribe(self._pod_changed)
@@ -51,12 +51,19 @@ class PodLoop(Loop[PodKey]):
             host.tenants.remove(uid)
             self._addresses.release(uid)
         elif old is None and "startTime" in status:  # an earlier kubelet started it
-            host.tenants.add(pod, parse_timestamp(status["startTime"]))
+            host.tenants.add(uid, granted_spec(pod), parse_timestamp(status["startTime"]))
             host.images.update(container["image"] for container in status.get("containerStatuses", ()))
             if "podIP" in status and not pod["spec"].get("hostNetwork"):
                 self._addresses.claim(uid, status["podIP"])
         if new:
             self.queue.add((host, key_of(pod)))
+        if self._crowded and (new is None or is_finished(new) or (old and old["spec"] != new["spec"])):
+            self._retry_crowded(host)
+
+    def _retry_crowded(self, host: Host) -> None:
+        for key in [key for key in self._crowded if key[0] is host]:
+            self._crowded.remove(key)
+            self.queue.add(key)
 
     def _node_changed(self, old: Object | None, new: Object | None) -> None:
         if new and not old and (host := self._hosts.get(name_of(new))):
@@ -84,7 +91,7 @@ class PodLoop(Loop[PodKey]):
                 return []
             if rejection := rejection_of(pod, node, host.tenants):
                 return lifecycle.reject(pod, rejection, containers.now)
-        return self._run(host, node, host.tenants.add(pod, containers.now), containers)
+        return self._run(host, node, host.tenants.add(uid_of(pod), pod["spec"], containers.now), containers)
 
     def _run(self, host: Host, node: Object, tenant: Tenant, containers: Containers) -> Plan:
         pod, later = containers.pod, []
@@ -94,12 +101,23 @@ class PodLoop(Loop[PodKey]):
             later.append(Requeue(remaining))
         host_ip, network = host.machine.address, pod_range(host.machine, node)
         pod_ip = host_ip if pod["spec"].get("hostNetwork") else self._addresses.assign(uid_of(pod), network)
-        plan = [*lifecycle.run(containers, Sandbox(host_ip, pod_ip)), *later]
+        obstacle = _grant_resize(pod, node, host, tenant)
+        plan = [*lifecycle.run(containers, Sandbox(host_ip, pod_ip), obstacle), *later]
         if pod_ip is None:
             message = f"Failed to create pod sandbox: no IP addresses available in range set: {network}"
-            retry = Requeue(self.clock.wall(SANDBOX_RETRY_SECONDS))
-            plan += [Event(pod, "FailedCreatePodSandBox", message, warning=True), retry]
+            plan.append(Event(pod, "FailedCreatePodSandBox", message, warning=True))
+        if pod_ip is None or (obstacle and obstacle.reason == "Deferred"):
+            self._crowded.add((host, key_of(pod)))
         return plan
+
+
+def _grant_resize(pod: Object, node: Object, host: Host, tenant: Tenant) -> Rejection | None:
+    """If the pod's requests have changed, counts the new ones or says why the node cannot."""
+    if pod["metadata"].get("generation") == 1 or (requests := requests_of(pod["spec"])) == tenant.requests:
+        return None
+    if not (obstacle := obstacle_to_resize(requests, tenant, node, host.tenants)):
+        host.tenants.add(uid_of(pod), pod["spec"], tenant.since)
+    return obstacle
 
 
 def _confirm_deletion(pod: Object) -> Plan:

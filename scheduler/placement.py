@@ -29,16 +29,20 @@ class Attempt:
     _passed_over: Refusal | None = None
 
     def best_node(self) -> NodeInfo | None:
-        feasible = self._feasible(self._prepare())
-        if len(feasible) < 2:
-            return feasible[0] if feasible else None
-        totals = [0.0] * len(feasible)
+        nodes = self.feasible_nodes()
+        if len(nodes) < 2:
+            return nodes[0] if nodes else None
+        # The search began at a random node, so the first of equals is a fair choice.
+        totals = self.scores(nodes)
+        return nodes[totals.index(max(totals))]
+
+    def scores(self, nodes: list[NodeInfo]) -> list[float]:
+        totals = [0.0] * len(nodes)
         for plugin in PLUGINS:
-            if plugin.score and (scores := plugin.score(self.pod, self.cluster, feasible)):
+            if plugin.score and (scores := plugin.score(self.pod, self.cluster, nodes)):
                 weighted = scores if plugin.weight == 1 else [plugin.weight * score for score in scores]
                 totals = list(map(operator.add, totals, weighted))
-        # The nodes came in a rotation that began at random, so the first of equals is a fair choice.
-        return feasible[totals.index(max(totals))]
+        return totals
 
     def _prepare(self) -> list[NodeInfo]:
         """Returns the nodes worth trying."""
@@ -56,7 +60,8 @@ class Attempt:
                 return []
         return list(nodes.values())
 
-    def _feasible(self, nodes: list[NodeInfo]) -> list[NodeInfo]:
+    def feasible_nodes(self) -> list[NodeInfo]:
+        nodes = self._prepare()
         nominated = self.cluster.nodes.get(self.cluster.nomination(self.pod.uid))
         if nominated and nominated in nodes and not self.refusal_by(nominated):
             return [nominated]

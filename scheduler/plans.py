@@ -6,7 +6,8 @@ from minik8s.api.resources import PODS
 from minik8s.runtime.actions import Create, Delete, Event, Patch, Plan
 from minik8s.runtime.client import STRATEGIC_PATCH
 
-from .preemption import PREEMPTED
+from .placement import Attempt
+from .preemption import PREEMPTED, Verdict
 
 
 def bind(pod: Object, node: str) -> Plan:
@@ -17,6 +18,17 @@ def bind(pod: Object, node: str) -> Plan:
         "target": {"kind": "Node", "name": node},
     }
     return [Create(PODS, binding, "binding"), Event(pod, "Scheduled", f"Successfully assigned {key_of(pod)} to {node}")]
+
+
+def failure_message(attempt: Attempt, verdict: Verdict) -> str:
+    """Word for word as 1.34 has it, even the stray remarks of its plugin for device claims."""
+    if not attempt.cluster.nodes:
+        return "no nodes available to schedule pods"
+    if attempt.objection:
+        return f"{attempt.explanation()} not found"
+    if verdict.victims:
+        return attempt.explanation()
+    return f"{attempt.explanation()} no new claims to deallocate, preemption: {verdict.explanation}"
 
 
 def explain(pod: Object, reason: str, message: str, nominated: str, now: float) -> Plan:

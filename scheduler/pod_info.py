@@ -1,8 +1,10 @@
 """A pod, with what the plugins ask of it worked out once."""
 
+from collections import Counter
 from typing import NamedTuple
 
-from minik8s.api.fit import host_ports, requests_of
+from minik8s.api.conditions import conditions_of, find_condition
+from minik8s.api.fit import granted_spec, host_ports, requests_of
 from minik8s.api.objects import Object, dig, is_deleting, labels_of, namespace_of, uid_of
 from minik8s.api.quantity import milli
 from minik8s.api.selectors import Selector, from_label_selector
@@ -30,6 +32,10 @@ class PodInfo:
         self.priority: int = spec.get("priority", 0)
         self.terminating = is_deleting(pod)
         self.requests, self.ports, self.claims = requests_of(spec), host_ports(spec), claims_of(pod)
+        self.resize = _pending_resize(pod)
+        if self.resize:  # one that is only put off may yet happen, so the larger amounts count
+            granted = Counter(requests_of(granted_spec(pod)))
+            self.requests = granted if self.resize == "Infeasible" else granted | Counter(self.requests)
         self.nominal_cpu, self.nominal_memory = self._nominal("cpu"), self._nominal("memory")
         self.affinity = self._required("podAffinity")
         self.anti_affinity = self._required("podAntiAffinity")
@@ -46,6 +52,7 @@ class PodInfo:
         return (
             is_deleting(pod) == self.terminating
             and labels_of(pod) == self.labels
+            and _pending_resize(pod) == self.resize
             and all(pod["spec"].get(part) == self.spec.get(part) for part in ("containers", "initContainers"))
         )
 
@@ -67,3 +74,7 @@ class PodInfo:
         namespace_selector = None if by_labels is None else from_label_selector(by_labels)
         selector = from_label_selector(term.get("labelSelector"))
         return Term(selector, frozenset(named), namespace_selector, term["topologyKey"])
+
+
+def _pending_resize(pod: Object) -> str | None:
+    return (find_condition(conditions_of(pod), "PodResizePending") or {}).get("reason")

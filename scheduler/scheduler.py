@@ -73,13 +73,10 @@ class Scheduler:
             self._assume(entry, node)
             return
         self._results["unschedulable"].inc()
-        verdict, message = Verdict("", []), "no nodes available to schedule pods"
-        if self._cluster.nodes:
-            verdict, message = preempt(attempt), f"{attempt.explanation()} no new claims to deallocate"
-            message += f", preemption: {verdict.explanation}" if verdict.explanation else ""
+        verdict = preempt(attempt)
         self._nominate(entry, verdict)
         self._queue.listen(entry, attempt.retry_on)
-        self._start(entry, self._refuse(entry, verdict, message))
+        self._start(entry, self._refuse(entry, verdict, plans.failure_message(attempt, verdict)))
 
     def _start(self, entry: Entry, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         entry.work = self._context.tasks.create_task(work)

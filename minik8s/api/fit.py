@@ -40,5 +40,14 @@ def requests_of(spec: Object) -> dict[str, int]:
     return {"pods": ONE_POD} | {name: amount for name, amount in total_resources(spec).items() if amount}
 
 
+def granted_spec(pod: Object) -> Object:
+    """The pod's spec with the resources that its containers have now, which differ while a resize is pending."""
+    statuses = [*pod["status"].get("initContainerStatuses", ()), *pod["status"].get("containerStatuses", ())]
+    granted = {status["name"]: {"resources": status["resources"]} for status in statuses if "resources" in status}
+    spec: Object = pod["spec"]
+    kinds = (kind for kind in ("initContainers", "containers") if kind in spec)
+    return spec | {kind: [c | granted.get(c["name"], {}) for c in spec[kind]] for kind in kinds}
+
+
 def allocatable_of(node: Object) -> dict[str, int]:
     return {name: milli(quantity) for name, quantity in dig(node, "status", "allocatable", default={}).items()}

@@ -88,10 +88,10 @@ def score(pod: PodInfo, cluster: Cluster, nodes: Sequence[NodeInfo]) -> Scores |
             peers = _per_domain(rule, pod, cluster, counted)
             for node in inside:
                 crowding[node] += peers.get(node.labels[rule.key], 0) * weight + slack
-    if not (most := max(crowding.values(), default=0)):
+    most, least = (round(extreme(crowding.values(), default=0)) for extreme in (max, min))
+    if not most:
         return [BEST_SCORE * (node in crowding) for node in nodes]
-    ceiling = most + min(crowding.values())
-    return [BEST_SCORE * (ceiling - crowding.get(node, ceiling)) / most for node in nodes]
+    return [BEST_SCORE * (most + least - round(crowding[node])) // most if node in crowding else 0 for node in nodes]
 
 
 def _with_all_keys(nodes: Iterable[NodeInfo], constraints: list[Constraint]) -> list[NodeInfo]:
