@@ -95,7 +95,7 @@ class Scheduler:
             binding.add_done_callback(lambda _: self._release(choices))
 
     def _release(self, choices: list[Choice]) -> None:
-        self._cluster.storage.forget(choices)
+        self._volume_binder.release(choices)
         self._queue.notify(Change.STORAGE)
 
     def _nominate(self, entry: Entry, verdict: Verdict) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from minik8s.api.objects import Key, Object, annotations_of, key_of, name_of
+from minik8s.api.objects import Key, Object, annotations_of, key_of, name_of, version_of
 from minik8s.api.resources import PERSISTENT_VOLUME_CLAIMS, PERSISTENT_VOLUMES, STORAGE_CLASSES, Resource
 from minik8s.api.volumes import (
     BIND_COMPLETED,
@@ -28,6 +28,8 @@ class Choice(NamedTuple):
     resource: Resource
     written: Object
     """The volume with its claimRef set, or else the claim with the node on which to provision one."""
+    is_new: bool
+    """False if it says so already, as when pods share the claim."""
 
 
 def is_bound(claim: Object) -> bool:
@@ -47,10 +49,19 @@ class Storage:
 
     def claim(self, key: Key) -> Object | None:
         cached = self.claims.get(key)
-        return cached and self._assumed.get(key, cached)
+        return cached and self._as_assumed(cached)
+
+    def volume(self, name: str) -> Object | None:
+        cached = self.volumes.get(Key("", name))
+        return cached and self._as_assumed(cached)
+
+    def _as_assumed(self, cached: Object) -> Object:
+        """A newer version is either our write, or one that makes ours fail."""
+        assumed = self._assumed.get(key_of(cached))
+        return assumed if assumed and version_of(assumed) == version_of(cached) else cached
 
     def volume_of(self, claim: Object) -> Object | None:
-        return self.volumes.get(Key("", claim["spec"]["volumeName"]))
+        return self.volume(claim["spec"]["volumeName"])
 
     def is_waiting(self, claim: Object) -> bool:
         """Whether it is up to the scheduler to say where the claim's volume shall be."""
@@ -67,17 +78,19 @@ class Storage:
             selected = annotations_of(claim).get(SELECTED_NODE)
             offers = [volume for volume in self._offers(claim) if name_of(volume) not in taken]
             if selected is None and (volume := best_volume(claim, offers, node.node)):
-                choices.append(Choice(key_of(claim), PERSISTENT_VOLUMES, reserved_for(volume, claim)))
+                reserved = reserved_for(volume, claim)
+                choices.append(Choice(key_of(claim), PERSISTENT_VOLUMES, reserved, reserved != volume))
             elif selected in (None, node.name) and self._can_provision(claim, node):
                 metadata = claim["metadata"] | {"annotations": {**annotations_of(claim), SELECTED_NODE: node.name}}
-                choices.append(Choice(key_of(claim), PERSISTENT_VOLUME_CLAIMS, claim | {"metadata": metadata}))
+                annotated = claim | {"metadata": metadata}
+                choices.append(Choice(key_of(claim), PERSISTENT_VOLUME_CLAIMS, annotated, selected is None))
             else:
                 return None
         return choices
 
     def _offers(self, claim: Object) -> list[Object]:
         cached = self.volumes.find(_by_offer, key_of(claim)) + self.volumes.find(_by_offer, class_of(claim))
-        return [self._assumed.get(key_of(volume), volume) for volume in cached]
+        return list(map(self._as_assumed, cached))
 
     def _can_provision(self, claim: Object, node: NodeInfo) -> bool:
         storage_class = self._class(claim)
@@ -89,8 +102,9 @@ class Storage:
         )
 
     def assume(self, choices: list[Choice]) -> None:
-        self._assumed.update((key_of(choice.written), choice.written) for choice in choices)
+        self._assumed.update((key_of(choice.written), choice.written) for choice in choices if choice.is_new)
 
     def forget(self, choices: list[Choice]) -> None:
         for choice in choices:
-            self._assumed.pop(key_of(choice.written), None)
+            if self._assumed.get(key := key_of(choice.written)) is choice.written:
+                del self._assumed[key]

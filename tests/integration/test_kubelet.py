@@ -66,7 +66,8 @@ def test_a_restart_disturbs_nothing_and_a_quiet_kubelet_writes_only_leases(stack
     stack.start("kubelet")
     newcomer = run(api, "c")
     let_beat(api, "node01")
-    assert (api.list(r.PODS), api.get(r.NODES, "node01")) == ([*before, newcomer], node)
+    assert [api.get(r.PODS, name) for name in "abc"] == [*before, newcomer]
+    assert api.get(r.NODES, "node01") == node
     assert len({address(obj) for obj in api.list(r.PODS)}) == 3
     assert stack.log("kubelet") == ""
 
@@ -76,6 +77,7 @@ def test_a_stopped_node_is_silent_across_restarts_and_recovers_when_started(stac
     stack.start_kubelet("--speed=100", f"--root-dir={stack.folder}/kubelet", *stack.serving_flags(port))
     admin = admin_channel(stack, port, ["system:masters"])
     run(api, "old")
+    let_beat(api, "node01", times=1)
     admin.ok("PUT", "/admin/nodes/node01", json={"running": False})
     stack.stop("kubelet")
     stack.start("kubelet")
@@ -83,11 +85,13 @@ def test_a_stopped_node_is_silent_across_restarts_and_recovers_when_started(stac
     states = {name: state["running"] for name, state in admin.ok("GET", "/admin/nodes").items()}
     assert states == {"controlplane": True, "node01": False, "node02": True}
 
+    let_beat(api, "node02")
     last_beat = lease_version(api, "node01")
     lost = api.patch(r.NODES, "node01", _ready("Unknown"), "status", STRATEGIC)
     pods = [api.create(r.PODS, pod("new", nodeName="node01")), api.patch(r.PODS, "old", _ready("False"), "status", STRATEGIC)]
     let_beat(api, "node02")
-    assert (lease_version(api, "node01"), api.get(r.NODES, "node01"), api.list(r.PODS)) == (last_beat, lost, pods)
+    assert (lease_version(api, "node01"), api.get(r.NODES, "node01")) == (last_beat, lost)
+    assert [api.get(r.PODS, name) for name in ("new", "old")] == pods
 
     admin.ok("PUT", "/admin/nodes/node01", json={"running": True})
     api.wait(r.NODES, "node01", lambda node: is_true(node, "Ready"))

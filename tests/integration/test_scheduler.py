@@ -98,3 +98,19 @@ def test_a_pod_gives_its_room_back_when_provisioning_fails_or_it_is_deleted(stac
     assert "1 Insufficient cpu" in message(settled(api)[1])
     api.delete(r.PODS, "db")
     assert node_of(api.wait(r.PODS, "other", node_of)) == "a"
+
+
+def test_pods_that_share_a_waiting_claim_go_to_one_node_without_an_error(stack, api):
+    for name in ("a", "b"):
+        add_node(api, name)
+    api.create(r.STORAGE_CLASSES, s.late_class("late", "example.com/test"))
+    api.create(r.PERSISTENT_VOLUME_CLAIMS, s.claim("data", "late"))
+    for name in ("one", "two", "three"):
+        api.create(r.PODS, pod(name, volumes=s.mounting("data")))
+    stack.start_scheduler()
+    claim = api.wait(r.PERSISTENT_VOLUME_CLAIMS, "data", lambda claim: SELECTED_NODE in annotations_of(claim))
+    chosen = annotations_of(claim)[SELECTED_NODE]
+    api.create(r.PERSISTENT_VOLUMES, s.volume("made", "late", on=chosen))
+    api.patch(r.PERSISTENT_VOLUME_CLAIMS, "data", s.claim("data", "late", bound_to="made"))
+    assert [node_of(obj) for obj in settled(api)] == [chosen] * 3
+    assert stack.log("scheduler") == ""
