@@ -142,8 +142,11 @@ def test_anti_affinity_holds_both_ways(api):
     api.create(r.PODS, pod("c", {"app": "solo"}))
     reasons = f"{TAINTED}, 2 node(s) didn't satisfy existing pods anti-affinity rules"
     wait_refused(api, "c", unavailable(reasons, NO_VICTIMS))
+    api.create(r.PODS, pod("d", affinity=s.apart(s.pod_term("solo"))))
+    wait_refused(api, "d", unavailable(f"{TAINTED}, 2 node(s) didn't match pod anti-affinity rules", NO_VICTIMS))
+    api.delete(r.PODS, "c")
     freed = node_of(api.delete(r.PODS, "a"))
-    assert placed(api, "c") == freed
+    assert placed(api, "d") == freed
 
 
 def test_a_tainted_node_counts_as_an_empty_domain_unless_taints_are_honored(api):

@@ -88,7 +88,10 @@ def test_a_stopped_node_is_silent_across_restarts_and_recovers_when_started(stac
     let_beat(api, "node02")
     last_beat = lease_version(api, "node01")
     lost = api.patch(r.NODES, "node01", _ready("Unknown"), "status", STRATEGIC)
-    pods = [api.create(r.PODS, pod("new", nodeName="node01")), api.patch(r.PODS, "old", _ready("False"), "status", STRATEGIC)]
+    pods = [
+        api.create(r.PODS, pod("new", nodeName="node01")),
+        api.patch(r.PODS, "old", _ready("False"), "status", STRATEGIC),
+    ]
     let_beat(api, "node02")
     assert (lease_version(api, "node01"), api.get(r.NODES, "node01")) == (last_beat, lost)
     assert [api.get(r.PODS, name) for name in ("new", "old")] == pods

@@ -49,7 +49,9 @@ def test_readiness_is_restored_and_nothing_else_moves():
     plan = run(running | {"status": running["status"] | {"conditions": marked}}, now=60)
     assert reasons(plan) == []
     changed = [c for c in conditions_of(written(plan)) if c not in conditions_of(running)]
-    assert [(c["type"], c["status"], c["lastTransitionTime"]) for c in changed] == [("Ready", "True", "1970-01-01T00:01:00Z")]
+    assert [(c["type"], c["status"], c["lastTransitionTime"]) for c in changed] == [
+        ("Ready", "True", "1970-01-01T00:01:00Z")
+    ]
 
 
 def test_an_image_is_pulled_once_per_node():

@@ -36,7 +36,11 @@ def world(world):
         ({"topologySpreadConstraints": [s.spread("db", LABEL_ZONE)], "app": "db"}, "w1"),
         ({"topologySpreadConstraints": [s.spread("db", LABEL_ZONE)], "app": "other"}, "e1 e2 w1"),
         (
-            {"topologySpreadConstraints": [s.spread("db", LABEL_ZONE)], "app": "db", "nodeSelector": {LABEL_ZONE: "east"}},
+            {
+                "topologySpreadConstraints": [s.spread("db", LABEL_ZONE)],
+                "app": "db",
+                "nodeSelector": {LABEL_ZONE: "east"},
+            },
             "e1 e2",
         ),
     ],
@@ -98,7 +102,11 @@ def test_a_volume_that_one_pod_is_about_to_get_is_not_offered_to_another(world):
     world.store(r.PERSISTENT_VOLUMES, s.volume("only", "late", on="w1") | {"status": {"phase": "Available"}})
     for name in "ab":
         world.store(r.PERSISTENT_VOLUME_CLAIMS, s.claim(name, "late"))
-    first, second, storage = world.pod(volumes=s.mounting("a")), world.pod(volumes=s.mounting("b")), world.cluster.storage
+    first, second, storage = (
+        world.pod(volumes=s.mounting("a")),
+        world.pod(volumes=s.mounting("b")),
+        world.cluster.storage,
+    )
     assert world.feasible(world.pod(volumes=s.mounting("a", "b"))) == []
     choices = storage.choose([storage.claim(first.claims[0])], world.cluster.nodes["w1"])
     storage.assume(choices)
