@@ -9,6 +9,8 @@ from minik8s.runtime.process import run_process
 
 from .scheduler import Scheduler
 
+DEFAULT_NAME = "default-scheduler"
+
 
 async def run(flags: Namespace) -> None:
     async with leading(flags, "scheduler") as context:
@@ -23,6 +25,9 @@ def _name(text: str) -> str:
 
 def main(arguments: Sequence[str]) -> None:
     parser = component_flags("scheduler", "Chooses a node for each pod that has none.")
-    parser.add("--scheduler-name", _name, "default-scheduler", "schedule the pods whose schedulerName is this")
+    parser.add("--scheduler-name", _name, DEFAULT_NAME, "schedule the pods whose schedulerName is this")
     flags = parser.parse_args(arguments)
+    if flags.scheduler_name != DEFAULT_NAME:  # a second scheduler must not wait for the first one's lease
+        parser.set_defaults(leader_elect_resource_name=flags.scheduler_name)
+        flags = parser.parse_args(arguments)
     run_process(run(flags), flags.v)

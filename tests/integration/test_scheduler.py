@@ -55,9 +55,10 @@ def test_a_backlog_goes_by_priority_and_never_overfills_a_node(stack, api):
 
 
 def test_a_pod_is_retried_when_a_node_comes_and_when_the_api_server_is_back(stack, api):
-    stack.start_scheduler("--scheduler-name=mine")
+    stack.start_scheduler("--scheduler-name=mine", "--leader-elect=true")
     api.create(r.PODS, pod("first", schedulerName="mine"))
     assert message(settled(api)[0]) == "no nodes available to schedule pods"
+    assert api.within("kube-system").exists(r.LEASES, "mine")
     stack.stop("apiserver")
     stack.start("apiserver")
     stack.wait_ready()
