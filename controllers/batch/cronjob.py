@@ -1,6 +1,6 @@
 """A CronJob creates a Job at each time of its schedule. The schedule runs on the wall clock, whatever the speed."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from datetime import datetime
 
 from minik8s.api.conditions import is_true
@@ -64,13 +64,14 @@ def plan(cron_job: Object, all_jobs: Cache, now: float) -> Plan:
     )
     if report := patch_status(CRON_JOBS, cron_job, status):
         return [*report, *_farewells(cron_job, jobs)]
+    upkeep = [*_prune(cron_job, jobs), *_surprises(cron_job, jobs, listed)]
     if is_deleting(cron_job) or cron_job["spec"].get("suspend"):
-        return _prune(cron_job, jobs)
+        return upkeep
     try:
         schedule = Schedule.parse(cron_job["spec"]["schedule"], cron_job["spec"].get("timeZone"))
     except ScheduleError as error:
-        return [Event(cron_job, error.reason, str(error), warning=True), *_prune(cron_job, jobs)]
-    return [*_prune(cron_job, jobs), *_follow(cron_job, schedule, active, all_jobs, now)]
+        return [*upkeep, Event(cron_job, error.reason, str(error), warning=True)]
+    return [*upkeep, *_follow(cron_job, schedule, active, all_jobs, now)]
 
 
 def _follow(cron_job: Object, schedule: Schedule, active: Sequence[Object], all_jobs: Cache, now: float) -> Plan:
@@ -128,6 +129,12 @@ def _farewells(cron_job: Object, jobs: Sequence[Object]) -> Plan:
                 Event(cron_job, "SawCompletedJob", f"Saw completed job: {name_of(job)}, condition: {end['type']}")
             )
     return events
+
+
+def _surprises(cron_job: Object, jobs: Sequence[Object], listed: Container[str]) -> Plan:
+    said = "Saw a job that the controller did not create or forgot"
+    strangers = (job for job in jobs if uid_of(job) not in listed and not final_condition(job))
+    return [Event(cron_job, "UnexpectedJob", f"{said}: {name_of(job)}", warning=True) for job in strangers]
 
 
 def _prune(cron_job: Object, jobs: Sequence[Object]) -> Plan:

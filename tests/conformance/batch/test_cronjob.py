@@ -67,9 +67,13 @@ def test_replace_deletes_the_running_job(api):
 
 
 def test_a_job_can_be_made_from_a_suspended_cron_job(api, kubectl):
-    spec = {"schedule": "* * * * *", "suspend": True, "jobTemplate": {"spec": job_spec(completions=0)}}
+    spec = {"schedule": "* * * * *", "suspend": True, "jobTemplate": {"spec": job_spec()}}
     api.create(CRON_JOBS, {"metadata": {"name": "tick"}, "spec": spec})
     kubectl("create", "job", "manual", "--from=cronjob/tick")
+    assert event_messages(api, SOURCE, "UnexpectedJob") == [
+        "Saw a job that the controller did not create or forgot: manual"
+    ]
+    end(api, *active_pods(api, 1).values())
     job = api.wait(JOBS, "manual", lambda job: is_true(job, "Complete"))
     assert controller_of(job)["name"] == "tick"
     api.wait(CRON_JOBS, "tick", has_status(lastSuccessfulTime=job["status"]["completionTime"], lastScheduleTime=None))

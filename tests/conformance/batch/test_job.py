@@ -5,7 +5,7 @@ import pytest
 from minik8s.api.conditions import conditions_of, is_true
 from minik8s.api.objects import annotations_of, finalizers_of, labels_of, name_of
 from minik8s.api.pods import is_ready
-from minik8s.api.resources import JOBS, PODS
+from minik8s.api.resources import JOBS, NODES, PODS
 from minik8s.api.times import parse_timestamp, timestamp
 from tests.conformance.batch.jobs import end, job_spec
 from tests.conformance.workloads.observing import active_pods, event_messages, has_reason, has_status
@@ -144,3 +144,27 @@ def test_a_job_that_another_controller_manages_is_left_alone(api):
     start(api, completions=0)
     outcome(api, "Complete")
     assert (api.get(JOBS, "theirs")["status"], api.list(PODS)) == ({}, [])
+
+
+def test_under_the_failed_policy_a_deleted_pod_is_replaced_once_it_has_ended(api, request):
+    # A pod on a node that no kubelet serves stays terminating.
+    api.create(NODES, {"metadata": {"name": api.namespace}, "spec": {"unschedulable": True}})
+    request.addfinalizer(lambda: api.delete(NODES, api.namespace))
+    start(
+        api, podReplacementPolicy="Failed", template={"spec": pod_spec(restartPolicy="Never", nodeName=api.namespace)}
+    )
+    (pod,) = running(api, 1)
+    api.delete(PODS, name_of(pod))
+    api.wait(JOBS, "pi", has_status(terminating=1, active=None, failed=None))
+    end(api, pod, 137)
+    api.wait(JOBS, "pi", has_status(terminating=0, active=1, failed=1))
+
+
+def test_an_indexed_job_can_shrink(api):
+    start(api, completionMode="Indexed", completions=3, parallelism=3)
+    pods = by_index(api, 0, 1, 2)
+    end(api, pods[2])
+    api.wait(JOBS, "pi", has_status(completedIndexes="2"))
+    api.patch(JOBS, "pi", {"spec": {"completions": 1, "parallelism": 1}})
+    end(api, by_index(api, 0)[0])
+    assert outcome(api, "Complete")[0] == {"succeeded": 1, "completedIndexes": "0"}

@@ -16,7 +16,7 @@ from tests.conformance.workloads.observing import (
 )
 from tests.harness.manifests import pod_spec, workload
 from tests.harness.programs import program
-from tests.harness.waiting import eventually
+from tests.harness.waiting import PATIENCE, eventually
 
 REVISION = "deployment.kubernetes.io/revision"
 ROLLED_OUT = 'deployment "web" successfully rolled out'
@@ -80,6 +80,7 @@ def test_apply_and_watch(api, cluster, kubectl):
 
     assert apply(1) == "deployment.apps/web created"
     command = [program("kubectl"), "get", "deployments", "-w", "--no-headers", "-n", api.namespace]
+    command.append(f"--request-timeout={PATIENCE}s")
     with subprocess.Popen(command, env=cluster.env, stdout=subprocess.PIPE, text=True) as watch:
         try:
             rows = (line.split()[:4] for line in watch.stdout)

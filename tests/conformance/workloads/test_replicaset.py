@@ -3,7 +3,7 @@ import pytest
 from minik8s.api.conditions import conditions_of
 from minik8s.api.objects import controller_of, uid_of
 from minik8s.api.pods import is_ready
-from minik8s.api.resources import PODS, REPLICA_SETS, REPLICATION_CONTROLLERS, SERVICE_ACCOUNTS
+from minik8s.api.resources import DAEMON_SETS, PODS, REPLICA_SETS, REPLICATION_CONTROLLERS, SERVICE_ACCOUNTS
 from tests.conformance.workloads.observing import active_pods, event_messages, has_reason, has_status
 from tests.harness.manifests import pod, workload
 
@@ -18,6 +18,11 @@ from tests.harness.manifests import pod, workload
 )
 def test_pods_are_adopted_replaced_and_released(api, resource, selector, source):
     api.create(PODS, pod("stray", {"app": "web"}))
+    # Once the manager has seen a later pod, its cache has the stray too.
+    api.create(DAEMON_SETS, workload("later", {"nodeName": "node01"}))
+    api.wait(DAEMON_SETS, "later", has_status(currentNumberScheduled=1))
+    api.delete(DAEMON_SETS, "later")
+    active_pods(api, 1)
     owner = api.create(resource, workload("web", replicas=2, selector=selector))
     counts = {"replicas": 2, "fullyLabeledReplicas": 2, "readyReplicas": 2, "availableReplicas": 2}
     api.wait(resource, "web", lambda obj: obj["status"] == counts | {"observedGeneration": 1})

@@ -9,7 +9,7 @@ from tests.conformance.workloads.observing import (
     pod_changes,
     pod_list,
 )
-from tests.harness.manifests import workload
+from tests.harness.manifests import pod_spec, workload
 from tests.harness.waiting import eventually
 
 # No volume is of this class, so the pods that use such a claim stay Pending.
@@ -103,3 +103,16 @@ def test_claims_are_kept_or_deleted_as_the_policy_says(api):
     claims({"data-web-0": "web", "data-web-2": None})
     api.delete(STATEFUL_SETS, "web", propagationPolicy="Background")
     claims({"data-web-2": None})
+
+
+def test_on_delete_replaces_only_what_is_deleted_or_has_failed(api):
+    api.create(
+        STATEFUL_SETS, workload("web", replicas=2, podManagementPolicy="Parallel", updateStrategy={"type": "OnDelete"})
+    )
+    first = api.wait(STATEFUL_SETS, "web", has_status(readyReplicas=2))["status"]["currentRevision"]
+    edit(api, template={"spec": pod_spec("nginx:1.28")})
+    api.wait(STATEFUL_SETS, "web", has_status(observedGeneration=2, currentReplicas=2, updatedReplicas=None))
+    api.delete(PODS, "web-0")
+    api.wait(STATEFUL_SETS, "web", has_status(currentReplicas=1, updatedReplicas=1, readyReplicas=2))
+    api.patch(PODS, "web-1", {"status": {"phase": "Failed"}}, "status")
+    api.wait(STATEFUL_SETS, "web", has_status(updatedReplicas=2, readyReplicas=2, currentRevision=first))

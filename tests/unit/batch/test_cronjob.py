@@ -100,7 +100,12 @@ CASES = {
     "Allow": (cron_job(active=[RUNNING]), [RUNNING], START, []),
     "Forbid": (cron_job(active=[RUNNING], concurrencyPolicy="Forbid"), [RUNNING], [], ["JobAlreadyActive"]),
     "Replace": (cron_job(active=[RUNNING], concurrencyPolicy="Replace"), [RUNNING], ["Delete running", *START], []),
-    "a manual Job holds up none": (cron_job(concurrencyPolicy="Forbid"), [job("manual", scheduled=False)], START, []),
+    "a manual Job holds up none": (
+        cron_job(concurrencyPolicy="Forbid"),
+        [job("manual", scheduled=False)],
+        START,
+        ["UnexpectedJob"],
+    ),
     "made just before a crash": (cron_job(), [job(f"tick-{MINUTE}", "Complete")], [], []),
     "a Job ends": (cron_job(0, [RUNNING]), [job("running", "Failed")], [], ["SawCompletedJob"]),
     "a Job vanishes": (cron_job(0, [RUNNING]), [], [], ["MissingJob"]),
