@@ -41,9 +41,8 @@ class Timing:
     grace: float
     startup_grace: float
 
-    @property
-    def real_period(self) -> float:
-        return self._real(self.period, SHORTEST_PERIOD)
+    def real_period(self, nodes: int) -> float:
+        return self._real(self.period, max(SHORTEST_PERIOD, shortest_interval(nodes) / 4))
 
     def real_grace(self, beat: Beat, nodes: int, *, in_crowd: bool) -> float:
         floor = max(CROWD_GRACE if in_crowd else SHORTEST_GRACE, 4 * shortest_interval(nodes))
@@ -92,10 +91,10 @@ class Heartbeats:
 
     def _after(self, beats: Mapping[str, Beat]) -> dict[str, _Silence]:
         silent = {name: s.used for name, beat in beats.items() if (s := self._silences.get(name)) and s.since == beat}
-        in_crowd = self.many_are_late()
+        in_crowd, period = self.many_are_late(), self._timing.real_period(len(beats))
 
         def step(beat: Beat) -> float:
-            return self._timing.real_period / self._timing.real_grace(beat, len(beats), in_crowd=in_crowd)
+            return period / self._timing.real_grace(beat, len(beats), in_crowd=in_crowd)
 
         return {
             name: _Silence(beat, silent[name] + step(beat)) if name in silent else _Silence(beat)

@@ -78,15 +78,16 @@ class NodeLifecycleController(ManagedController):
         while True:
             await self._check_heartbeats()
             was_all_down, nodes = self.zones.all_down, self.objects.all()
+            period = self.timing.real_period(len(nodes))
             # No eviction begins while it may yet turn out that every node is down.
-            elapsed = 0 if self.heartbeats.many_are_late() else self.timing.real_period * self.clock.speed
+            elapsed = 0 if self.heartbeats.many_are_late() else period * self.clock.speed
             self.zones.check(nodes, elapsed)
             if self.zones.all_down != was_all_down:
                 self.log.info("a node is Ready again" if was_all_down else "no node is Ready, so no pod is evicted")
             for node in nodes:
                 if self._is_lost(node) or (is_down(node) and self.zones.may_evict(node) != is_evicting(node)):
                     self.queue.add(key_of(node))
-            await asyncio.sleep(self.timing.real_period)
+            await asyncio.sleep(period)
 
     async def _check_heartbeats(self) -> None:
         beats = self._beats(self.leases.all())

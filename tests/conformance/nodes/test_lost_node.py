@@ -19,7 +19,8 @@ def test_each_workload_behaves_as_it_should_on_a_lost_node(flavour, stack):
     real_server, real_controllers = FLAVOURS[flavour]
     stack.start_apiserver(real=real_server)
     periods = "--node-monitor-period=200ms", "--node-monitor-grace-period=4s", "--node-eviction-rate=10"
-    stack.start_controller_manager(*periods, real=real_controllers)
+    hurry = () if real_controllers else ("--speed=10",)  # a Job waits 10 s before it replaces a pod
+    stack.start_controller_manager(*periods, *hurry, real=real_controllers)
     stack.start_scheduler(real=real_controllers)
     stack.start_kubelet("--speed=40", "--nodes=1", "--first-node=2", name="doomed")
     api = stack.api

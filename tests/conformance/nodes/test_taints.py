@@ -8,6 +8,7 @@ from minik8s.api.objects import is_deleting, labels_of
 from minik8s.api.resources import NODES, PODS
 from tests.conformance.workloads.observing import event_messages
 from tests.harness.manifests import pod
+from tests.harness.waiting import eventually
 
 HOLD = {"metadata": {"finalizers": ["example.com/hold"]}}
 
@@ -71,7 +72,7 @@ def test_a_no_execute_taint_evicts_as_tolerations_allow(api, node):
     set_taints(api, node)
     expected = {f"Marking for deletion Pod {api.namespace}/{name}" for name in ("plain", "brief")}
     expected.add(f"Cancelling deletion of Pod {api.namespace}/patient")
-    assert set(event_messages(api, "taint-eviction-controller", "TaintManagerEviction", 3)) >= expected
+    eventually(lambda: expected <= set(event_messages(api, "taint-eviction-controller", "TaintManagerEviction")))
     assert not any(is_deleting(api.get(PODS, name)) for name in ("patient", "immune"))
 
 

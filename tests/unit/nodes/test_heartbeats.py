@@ -21,7 +21,7 @@ def seconds_until_lost(timing, silent=1, nodes=3, **options):
     for check in range(1000):
         heartbeats.check(latest := beats(check, silent, nodes, **options))
         if heartbeats.is_lost("n0", latest["n0"]):
-            return check * timing.real_period
+            return check * timing.real_period(nodes)
     return None
 
 
@@ -51,7 +51,7 @@ def test_nodes_that_renew_as_the_kubelet_does_are_never_even_late(speed, nodes):
     flags = timing(speed)
     heartbeats, interval = Heartbeats(flags), max(RENEW_SECONDS / speed, shortest_interval(nodes))
     for check in range(25):
-        latest = beats(int(check * flags.real_period / interval), 0, nodes)
+        latest = beats(int(check * flags.real_period(nodes) / interval), 0, nodes)
         assert not heartbeats.would_be_late(latest)
         heartbeats.check(latest)
 
