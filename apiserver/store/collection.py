@@ -1,6 +1,7 @@
 """The objects of one resource, and their recent history."""
 
 import asyncio
+import time
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import orjson
 from minik8s.api.objects import Object, labels_of
 
 T = TypeVar("T")
+CROWD, REST_PER_WATCHER = 10, 0.00015
 _REVISION = attrgetter("revision")
 
 
@@ -74,6 +76,7 @@ class Collection:
         self._keys: list[str] = []  # sorted
         self._derived: dict[Callable[[Collection], Any], Any] = {}
         self._watchers: set[asyncio.Event] = set()
+        self._woken_at, self._wake_is_due = 0.0, False
 
     def __len__(self) -> int:
         return len(self._records)
@@ -133,6 +136,16 @@ class Collection:
         self._watchers.discard(wake)
 
     def wake_watchers(self) -> None:
+        """A crowd is woken at intervals, so that each gets a burst of changes in one write and writers are not starved."""
+        if len(self._watchers) <= CROWD:
+            self._wake_now()
+        elif not self._wake_is_due:
+            self._wake_is_due = True
+            rest = self._woken_at + len(self._watchers) * REST_PER_WATCHER - time.monotonic()
+            asyncio.get_running_loop().call_later(max(rest, 0), self._wake_now)
+
+    def _wake_now(self) -> None:
+        self._woken_at, self._wake_is_due = time.monotonic(), False
         for wake in self._watchers:
             wake.set()
 
