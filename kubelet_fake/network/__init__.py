@@ -1,0 +1,1 @@
+"""The cluster network, which exists only in memory."""

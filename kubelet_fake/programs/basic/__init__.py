@@ -1,0 +1,3 @@
+"""Everyday commands for files, processes and the system."""
+
+PROGRAMS: dict[str, str] = {}

@@ -1,0 +1,3 @@
+"""Commands that use the network."""
+
+PROGRAMS: dict[str, str] = {}

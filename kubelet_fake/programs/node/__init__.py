@@ -1,0 +1,3 @@
+"""Commands that only nodes have."""
+
+PROGRAMS: dict[str, str] = {}

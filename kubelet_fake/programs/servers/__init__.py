@@ -1,0 +1,3 @@
+"""The main programs of images."""
+
+PROGRAMS: dict[str, str] = {}

@@ -1,0 +1,62 @@
+"""Simulated CPU time. It is what `kubectl top` shows, and what keeps a busy loop from slowing anything else.
+
+Programs declare their work, so the figures do not depend on the host. A container that has used up its
+burst sleeps off each further piece of work, and all such containers together get a few simulated cores.
+"""
+
+import asyncio
+from dataclasses import dataclass, field
+
+COMMAND = 0.0005
+"""The simulated seconds that one shell command costs. It takes about a tenth of that for real."""
+PER_BYTE = COMMAND / 4096
+BURST, SLICE = 10.0, 0.01
+SHARED_CORES = 3
+
+
+@dataclass(eq=False, slots=True)
+class _Allowance:
+    """A token bucket, kept as the time by which all work so far is paid for."""
+
+    cores: float
+    paid_until: float = 0
+
+    def delay(self, seconds: float, now: float) -> float:
+        self.paid_until = max(self.paid_until, now) + seconds / self.cores
+        return self.paid_until - now - BURST / self.cores
+
+
+@dataclass(eq=False, slots=True)
+class Cores:
+    """What all containers of a kubelet process share."""
+
+    free_at: float = 0
+
+    def delay(self, seconds: float, now: float) -> float:
+        self.free_at = max(self.free_at, now) + seconds / SHARED_CORES
+        return self.free_at - now
+
+
+@dataclass(eq=False, slots=True)
+class Cpu:
+    """One container's use."""
+
+    cores: Cores
+    limit: float = 1
+    used: float = 0
+    """Simulated seconds since it started."""
+    steady: float = 0
+    """Cores that its programs declare they keep busy without doing anything, as `stress` does."""
+    _owed: float = 0
+    _allowance: _Allowance = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._allowance = _Allowance(min(self.limit, 1))
+
+    async def work(self, seconds: float) -> None:
+        self.used += seconds
+        self._owed += seconds
+        if self._owed >= SLICE:
+            owed, self._owed, now = self._owed, 0, asyncio.get_running_loop().time()
+            delay = self._allowance.delay(owed, now)
+            await asyncio.sleep(max(delay, self.cores.delay(owed, now)) if delay > 0 else 0)
