@@ -9,8 +9,10 @@ from .chain import Attempt, Plugin
 from .refusal import refusal
 
 TOKEN_PATH, VOLUME_PREFIX = "/var/run/secrets/kubernetes.io/serviceaccount", "kube-api-access-"
+PROJECTED_TOKEN_SECONDS = 3607
 MIRROR = "kubernetes.io/config.mirror"
 ENFORCE_MOUNTABLE_SECRETS = "kubernetes.io/enforce-mountable-secrets"
+_SECRET_FIELDS = {"secret", "secretName", "secretRef", "nodePublishSecretRef"}
 _CONTAINER_LISTS = {
     "initContainers": "init container",
     "containers": "container",
@@ -69,7 +71,7 @@ def _mount_token(spec: Object) -> None:
 def _token_volume() -> Object:
     namespace = {"path": "namespace", "fieldRef": {"apiVersion": "v1", "fieldPath": "metadata.namespace"}}
     sources = [
-        {"serviceAccountToken": {"expirationSeconds": 3607, "path": "token"}},
+        {"serviceAccountToken": {"expirationSeconds": PROJECTED_TOKEN_SECONDS, "path": "token"}},
         {"configMap": {"name": "kube-root-ca.crt", "items": [{"key": "ca.crt", "path": "ca.crt"}]}},
         {"downwardAPI": {"items": [namespace]}},
     ]
@@ -111,7 +113,9 @@ def _mirror_objections(spec: Object) -> Iterator[str]:
     projected = [s for volume in spec.get("volumes", ()) for s in dig(volume, "projected", "sources", default=())]
     if "serviceAccountName" in spec:
         yield "a mirror pod may not reference service accounts"
-    if "imagePullSecrets" in spec or any(_secret_uses(spec)) or any("secret" in source for source in projected):
+    drivers = [source for volume in spec.get("volumes", ()) for name, source in volume.items() if name != "name"]
+    in_volumes = any(source.keys() & _SECRET_FIELDS for source in (*drivers, *projected))
+    if in_volumes or "imagePullSecrets" in spec or any(_secret_uses(spec)):
         yield "a mirror pod may not reference secrets"
     if any("serviceAccountToken" in source for source in projected):
         yield "a mirror pod may not use ServiceAccountToken volume projections"

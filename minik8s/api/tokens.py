@@ -143,6 +143,17 @@ class VerifyingKeys:
             raise TokenError("service account token is not valid yet")
         return bearer_of(claims)
 
+    def as_jwks(self) -> list[Object]:
+        """The public keys, as JSON Web Keys."""
+        from jwt import get_algorithm_by_name
+
+        jwks = []
+        for key, algorithm in self._keys:
+            numbers = get_algorithm_by_name(algorithm).to_jwk(key, as_dict=True)
+            numbers.pop("key_ops", None)
+            jwks.append({"use": "sig", "kid": _key_id(key), "alg": algorithm} | numbers)
+        return jwks
+
     def _claims(self, token: str) -> Object:
         import jwt
 

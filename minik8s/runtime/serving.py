@@ -23,6 +23,7 @@ class Peer(NamedTuple):
     name: str
     groups: tuple[str, ...]
     certificate: bytes
+    expires: float
 
 
 def peer_of(scope: Scope) -> Peer | None:
@@ -47,6 +48,7 @@ class _Protocol(HttpToolsProtocol):
                 dict(subject).get("commonName", ""),
                 tuple(value for field, value in subject if field == "organizationName"),
                 transport.get_extra_info("ssl_object").getpeercert(binary_form=True),
+                ssl.cert_time_to_seconds(certificate["notAfter"]),
             )
 
 
