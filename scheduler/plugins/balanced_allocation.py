@@ -16,8 +16,10 @@ def score(pod: PodInfo, cluster: Cluster, nodes: Sequence[NodeInfo]) -> Scores |
     def imbalance(node: NodeInfo) -> float:
         if not (node.cpu and node.memory):
             return 0
-        used = node.requested
-        return abs((used.get("cpu", 0) + cpu) / node.cpu - (used.get("memory", 0) + memory) / node.memory)
+        cpu_share = (node.requested.get("cpu", 0) + cpu) / node.cpu
+        memory_share = (node.requested.get("memory", 0) + memory) / node.memory
+        # Pods that skipped the scheduler can overfill a node.
+        return abs((cpu_share if cpu_share < 1 else 1) - (memory_share if memory_share < 1 else 1))
 
     return [(1 - imbalance(node) / 2) * BEST_SCORE for node in nodes]
 

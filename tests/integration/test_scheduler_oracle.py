@@ -64,6 +64,8 @@ def dice(real, seed):
     for number in range(7):
         pod = dice.pod(f"old{number}", 0.12)
         pod["spec"] |= {"nodeName": dice.pick(NODES), "priorityClassName": dice.pick(["low", "middle"])}
+        if number:  # no kubelet would admit two pods with one host port, and the real scheduler miscounts them
+            pod["spec"]["containers"][0].pop("ports", None)
         real.api.create(r.PODS, pod)
         started(real.api, name_of(pod), number)
     real.start_scheduler(real=True)
