@@ -136,7 +136,7 @@ class Collection:
         self._watchers.discard(wake)
 
     def wake_watchers(self) -> None:
-        """A crowd is woken at intervals, so that each gets a burst of changes in one write and writers are not starved."""
+        """A crowd is woken at intervals, so that each gets a burst of changes in one write."""
         if len(self._watchers) <= CROWD:
             self._wake_now()
         elif not self._wake_is_due:
