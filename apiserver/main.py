@@ -12,7 +12,7 @@ from minik8s.runtime.serving import listen, serve, server_tls
 from . import kinds
 from .admission.chain import Chain
 from .admission.plugins import PLUGINS
-from .bootstrap import bootstrap
+from .bootstrap import bootstrap, keep_essentials
 from .custom.definition import DefinitionStrategy
 from .custom.kinds import CustomKinds
 from .expiry import expire_events
@@ -44,7 +44,8 @@ async def run(flags: Namespace) -> None:
     with listen(flags) as listener, contextlib.closing(Log(flags.database)) as disk:
         registry = await open_registry(disk, flags)
         log.info("serving on %s:%d at revision %d", *listener.getsockname()[:2], registry.store.revision)
-        await run_together(serve(Gateway(registry, build_routes(registry)), listener, tls), expire_events(registry))
+        serving = serve(Gateway(registry, build_routes(registry)), listener, tls)
+        await run_together(serving, expire_events(registry), keep_essentials(registry))
 
 
 def main(arguments: Sequence[str]) -> None:
