@@ -1,15 +1,11 @@
 """What a Pod gets beyond the defaults of a template."""
 
-from fractions import Fraction
-
 from minik8s.api.objects import Object
-from minik8s.api.pods import total_resources
-from minik8s.api.quantity import Quantity, milli, parse_quantity
+from minik8s.api.quantity import milli
 
 from ....schema.defaults import defaults_for
-from ..podspec.parts import containers_of
-
-LASTING = ("initContainers", "containers")
+from ..podspec.parts import LASTING, containers_of
+from ..podspec.resources import container_totals
 
 
 @defaults_for("core.v1.Pod")
@@ -42,17 +38,6 @@ def _default_pod_resources(spec: Object) -> None:
         asked = {n: v for n, v in container_totals(spec, "requests").items() if n in ("cpu", "memory")}
         if requests := limits | asked | resources.get("requests", {}):
             resources["requests"] = requests
-
-
-def container_totals(spec: Object, which: str) -> dict[str, str]:
-    """What the containers need together, each amount in the notation of the first to state it."""
-    lists = {name: spec.get(name) or () for name in LASTING}
-    totals = total_resources(lists, "limits" if which == "limits" else "requests")
-    amounts: dict[str, str] = {}
-    for container in containers_of(spec, reversed(LASTING)):
-        for name, text in container["resources"].get(which, {}).items():
-            amounts.setdefault(name, str(Quantity(Fraction(totals[name], 1000), parse_quantity(text).notation)))
-    return amounts
 
 
 @defaults_for("core.v1.PodStatus")

@@ -7,8 +7,9 @@ from .parts import containers_of
 
 def drop_gated_fields(spec: Object) -> None:
     spec.pop("hostnameOverride", None)
+    if any("image" in volume for volume in spec.get("volumes", ())):
+        _drop_image_volumes(spec)
     for volume in spec.get("volumes", ()):
-        volume.pop("image", None)
         for source in volume.get("projected", {}).get("sources") or ():
             source.pop("clusterTrustBundle", None)
             source.pop("podCertificate", None)
@@ -20,3 +21,10 @@ def drop_gated_fields(spec: Object) -> None:
         for variable in container.get("env", ()):
             if "valueFrom" in variable:
                 variable["valueFrom"].pop("fileKeyRef", None)
+
+
+def _drop_image_volumes(spec: Object) -> None:
+    names = {volume["name"] for volume in spec["volumes"] if "image" in volume}
+    for holder, field in ((spec, "volumes"), *((container, "volumeMounts") for container in containers_of(spec))):
+        if kept := [item for item in holder.pop(field, ()) if item["name"] not in names]:
+            holder[field] = kept

@@ -4,18 +4,15 @@ from collections.abc import Iterable, Iterator
 
 from minik8s.api.objects import Object
 
-CONTAINER_LISTS = ("initContainers", "containers", "ephemeralContainers")
+from ...rules import each
+
+LASTING = ("initContainers", "containers")
+CONTAINER_LISTS = (*LASTING, "ephemeralContainers")
 REQUIRED, PREFERRED = (f"{how}DuringSchedulingIgnoredDuringExecution" for how in ("required", "preferred"))
 
 
 def containers_of(spec: Object, lists: Iterable[str] = CONTAINER_LISTS) -> list[Object]:
     return [container for name in lists for container in spec.get(name) or ()]
-
-
-def each(holder: Object, name: str, path: str) -> Iterator[tuple[str, Object]]:
-    """The items of a list field, with their paths."""
-    for index, item in enumerate(holder.get(name) or ()):
-        yield f"{path}.{name}[{index}]", item
 
 
 def each_container(spec: Object, path: str) -> Iterator[tuple[str, Object]]:
