@@ -31,6 +31,10 @@ MOST_PROCESSES = 128
 DEFAULT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 
+def ignore() -> None:
+    """The handler of an ignored signal."""
+
+
 @dataclass(eq=False, slots=True)
 class Namespace:
     """What the processes of one container, or of one node, share."""
@@ -65,6 +69,7 @@ class Process:
         "env",
         "fds",
         "files",
+        "group",
         "handlers",
         "memory",
         "namespace",
@@ -90,7 +95,10 @@ class Process:
         self.namespace, self.argv, self.env, self.files = namespace, list(argv), dict(env), copy.copy(files)
         self.fds = {number: stream.hold() for number, stream in fds.items()}
         self.parent_pid, self.started, self.memory = parent_pid, namespace.clock.now(), 0
-        self.handlers: dict[int, Callable[[], None]] = {}
+        parent = namespace.processes.get(parent_pid)
+        self.group: int = parent.group if parent else self.pid
+        """The first of its ancestors. Ctrl-C and `kill 0` reach the whole group."""
+        self.handlers: dict[int, Callable[[], None]] = parent.ignored() if parent else {}
         """What to do on a signal instead of dying."""
         self._killed_by = 0
         self._exit_code: int | None = None
@@ -145,6 +153,15 @@ class Process:
             self._killed_by = number
             self._task.cancel()
 
+    def signal_group(self, number: int) -> None:
+        for process in list(self.namespace.processes.values()):
+            if process.group == self.group:
+                process.signal(number)
+
+    def ignored(self) -> dict[int, Callable[[], None]]:
+        """The handlers that children, and other programs in this process, inherit."""
+        return {number: handler for number, handler in self.handlers.items() if handler is ignore}
+
     def fork(
         self, program: Program, argv: Sequence[str] | None = None, fds: Mapping[int, Stream] | None = None
     ) -> "Process":
@@ -160,7 +177,7 @@ class Process:
     async def execute(self, argv: Sequence[str]) -> int:
         """Becomes another program, as exec does. Return its result at once."""
         program = find_program(self.namespace, self.files, self.env, argv[0])
-        self.argv, self.handlers, self.memory = list(argv), {}, 0
+        self.argv, self.handlers, self.memory = list(argv), self.ignored(), 0
         await self.work(COMMAND)
         return await program(self)
 
