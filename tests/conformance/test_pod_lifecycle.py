@@ -49,7 +49,6 @@ def test_a_pod_is_written_once_to_run_and_once_to_end(api):
     eventually(lambda: reasons(api) == ["Pulling", "Pulled", "Created", "Started", "Killing"])
 
 
-@pytest.mark.only_on("reference", "hybrid")
 def test_kubectl_counts_sidecars_but_not_init_containers(api, kubectl):
     run(api, initContainers=[container("setup"), container("proxy") | {"restartPolicy": "Always"}])
     assert kubectl("get", "pod", "web", "--no-headers").split()[1:4] == ["2/2", "Running", "0"]
@@ -62,7 +61,6 @@ def test_a_new_image_restarts_the_container_in_place(api):
     assert (first_container(after)["restartCount"], after["status"]["podIP"]) == (1, before["status"]["podIP"])
 
 
-@pytest.mark.only_on("reference", "hybrid")
 def test_an_ephemeral_container_starts(api, kubectl):
     run(api)
     kubectl("debug", "web", "--image=busybox", "--container=debugger", "--profile=general")
@@ -77,7 +75,6 @@ def test_a_readiness_gate_holds_the_pod_back(api):
     assert is_true(api.wait(r.PODS, "web", is_ready), "a.b/lb")
 
 
-@pytest.mark.only_on("reference", "hybrid")
 def test_a_pod_is_resized_in_place_if_the_node_has_room(api):
     def resize(cpu, until):
         patch = {"spec": {"containers": [{"name": "web", "resources": {"requests": {"cpu": cpu}}}]}}
