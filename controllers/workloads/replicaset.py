@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from minik8s.api.conditions import conditions_of, find_condition, with_condition, without_condition
+from minik8s.api.conditions import conditions_of, find_condition, is_true, with_condition, without_condition
 from minik8s.api.errors import ApiError
 from minik8s.api.objects import Key, Object, controller_of, is_deleting, labels_of, namespace_of
 from minik8s.api.pods import is_active, is_ready
@@ -65,13 +65,8 @@ def plan(
         report = patch_status(resource, replica_set, status)
         return [*report, *rest_after(report, len(pods)), *availability.recheck(pods)]
 
-    change: Action
-    if missing > 0 and sum(is_stillborn(pod, availability.now) for pod in owned) > FEW:
-        change = Requeue(1)  # or a node that rejects every pod would fill the cluster with them in no time
-    elif missing > 0:
-        create = create_pod(replica_set, pod_from(replica_set["spec"]["template"], replica_set))
-        wary = missing > FEW or find_condition(conditions, FAILURE) is not None
-        change = Together([create] * min(missing, BURST), slow_start=wary)
+    if missing > 0:
+        change = _create(replica_set, min(missing, BURST), owned, clock)
     else:
         surplus = least_valuable(pods, min(-missing, BURST), relatives)
         change = Together([delete_pod(replica_set, pod) for pod in surplus])
@@ -79,6 +74,14 @@ def plan(
     status |= nonzero(conditions=conditions)
     is_news = status != replica_set["status"] | {"observedGeneration": status["observedGeneration"]}
     return [change, *(patch_status(resource, replica_set, status) if is_news else ())]
+
+
+def _create(replica_set: Object, count: int, owned: Sequence[Object], clock: Clock) -> Action:
+    now = clock.now()
+    if sum(is_stillborn(pod, now) for pod in owned) > FEW:
+        return Requeue(1)  # or a node that rejects every pod would fill the cluster with them in no time
+    create = create_pod(replica_set, pod_from(replica_set["spec"]["template"], replica_set))
+    return Together([create] * count, slow_start=count > FEW or is_true(replica_set, FAILURE))
 
 
 def report_refusal(resource: Resource, replica_set: Object, pods: Sequence[Object], clock: Clock, why: str) -> Plan:

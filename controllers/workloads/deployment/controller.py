@@ -35,12 +35,9 @@ class DeploymentController(ManagedController):
         return claim.changes or plan(rollout, self.replica_sets.cache, self.clock, old_pods_remain)
 
     def on_refusal(self, key: Key, error: ApiError) -> Plan:
-        deployment = self.objects.get(key)
-        return (
-            report_refusal(Rollout.of(deployment, self.replica_sets.of(deployment)), self.clock, error.message)
-            if deployment
-            else []
-        )
+        if not (deployment := self.objects.get(key)):
+            return []
+        return report_refusal(Rollout.of(deployment, self.replica_sets.of(deployment)), self.clock, error.message)
 
     def _has_pods(self, replica_set: Object) -> bool:
         """Terminating pods count here, though they are in no ReplicaSet's status."""
@@ -99,9 +96,7 @@ def _begin(rollout: Rollout, replicas: int, shrink: Plan, existing: Cache, clock
 def report_refusal(rollout: Rollout, clock: Clock, why: str) -> Plan:
     if rollout.new or rollout.is_paused:
         return []
-    reason, message = (
-        "ReplicaSetCreateError",
-        f'Failed to create new replica set "{hashed_name(rollout.deployment)}": {why}',
-    )
+    reason = "ReplicaSetCreateError"
+    message = f'Failed to create new replica set "{hashed_name(rollout.deployment)}": {why}'
     event = Event(rollout.deployment, reason, message, warning=True)
     return [event, *progress.report(rollout, clock, progress.progressing("False", reason, message))]
