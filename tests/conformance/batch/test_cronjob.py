@@ -21,9 +21,9 @@ def start(api, **spec):
 
 
 def make_due_again(api):
-    api.patch(CRON_JOBS, "tick", {"spec": {"schedule": "1 0 1 1 *"}})
-    # After a change of schedule alone, the real controller sleeps until the next time.
-    api.patch(CRON_JOBS, "tick", {"metadata": {"labels": {"wake": "up"}}})
+    """After a change of schedule alone, the real controller would sleep until the next time."""
+    api.patch(CRON_JOBS, "tick", {"spec": {"schedule": "1 0 1 1 *", "suspend": True}})
+    api.patch(CRON_JOBS, "tick", {"spec": {"suspend": False}})
 
 
 def other_job(api, first):
