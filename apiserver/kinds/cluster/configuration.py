@@ -10,7 +10,7 @@ from ...registry.call import Call
 from ...registry.columns import AGE, NAME, Column
 from ...registry.invalid import Errors, forbidden, invalid, required, too_long
 from ...registry.strategy import Strategy, field_at
-from ...schema.defaults import default_values
+from ...schema.defaults import default_values, defaults_for
 from ..rules import config_key, immutable
 from .key_pair import key_pair_warnings
 
@@ -19,6 +19,13 @@ _JSON_KEYS = {"kubernetes.io/dockercfg": ".dockercfg", "kubernetes.io/dockerconf
 _ACCOUNT_NAME = "kubernetes.io/service-account.name"
 
 default_values("core.v1.Secret", type="Opaque")
+
+
+@defaults_for("core.v1.Secret")
+def _encode_string_data(secret: Object) -> None:
+    """`stringData` is only a way to write `data` without base64. It is never stored."""
+    for key, value in secret.pop("stringData", {}).items():
+        secret.setdefault("data", {})[key] = base64.b64encode(value.encode()).decode()
 
 
 def _key_errors(obj: Object, name: str) -> Errors:
@@ -61,14 +68,6 @@ class SecretStrategy(Strategy):
     finalizers_need_domain = True
     selectable = {"type": field_at("type")}
     columns = (NAME, Column("Type", field_at("type")), Column("Data", lambda obj: len(obj.get("data", ()))), AGE)
-
-    def prepare_create(self, call: Call, obj: Object) -> None:
-        """`stringData` is only a way to write `data` without base64. It is never stored."""
-        for key, value in obj.pop("stringData", {}).items():
-            obj.setdefault("data", {})[key] = base64.b64encode(value.encode()).decode()
-
-    def prepare_update(self, call: Call, obj: Object, old: Object) -> None:
-        self.prepare_create(call, obj)
 
     def validate(self, obj: Object) -> Errors:
         yield from _key_errors(obj, "data")

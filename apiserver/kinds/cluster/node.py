@@ -27,6 +27,15 @@ def _all_is_allocatable(status: Object) -> None:
         status["allocatable"] = dict(status["capacity"])
 
 
+@defaults_for("core.v1.NodeSpec")
+def _align_ranges(spec: Object) -> None:
+    """`podCIDR` is the first of `podCIDRs`. If they disagree, the older field wins."""
+    if "podCIDR" in spec and spec.get("podCIDRs", [None])[0] != spec["podCIDR"]:
+        spec["podCIDRs"] = [spec["podCIDR"]]
+    elif "podCIDRs" in spec:
+        spec["podCIDR"] = spec["podCIDRs"][0]
+
+
 def _status(node: Object) -> str:
     ready = find_condition(conditions_of(node), "Ready")
     state = "Unknown" if ready is None else "Ready" if ready["status"] == "True" else "NotReady"
@@ -65,11 +74,12 @@ class NodeStrategy(Strategy):
     )
 
     def prepare_create(self, call: Call, obj: Object) -> None:
-        _tidy(obj["spec"])
+        """Configuring a kubelet through its Node is a feature that Kubernetes has removed."""
+        obj["spec"].pop("configSource", None)
         obj["status"].pop("config", None)
 
     def prepare_update(self, call: Call, obj: Object, old: Object) -> None:
-        _tidy(obj["spec"])
+        obj["spec"].pop("configSource", None)
 
     def prepare_status(self, call: Call, obj: Object, old: Object) -> None:
         obj["status"].pop("config", None)
@@ -128,12 +138,3 @@ def _resource_errors(status: Object) -> Errors:
     for part in ("capacity", "allocatable"):
         for name, amount in status.get(part, {}).items():
             yield from validate_resource_amount(name, amount, f"status.{part}.{name}")
-
-
-def _tidy(spec: Object) -> None:
-    """`podCIDR` is the first of `podCIDRs`. If they disagree, the older field wins."""
-    spec.pop("configSource", None)
-    if "podCIDR" in spec and spec.get("podCIDRs", [None])[0] != spec["podCIDR"]:
-        spec["podCIDRs"] = [spec["podCIDR"]]
-    elif "podCIDRs" in spec:
-        spec["podCIDR"] = spec["podCIDRs"][0]

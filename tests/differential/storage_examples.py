@@ -1,0 +1,62 @@
+"""A rich, valid object of each storage and device kind."""
+
+from minik8s.api import resources as r
+from minik8s.api.resources import Resource
+from tests.differential.kind_checks import Example, named
+from tests.differential.network_examples import SELECTOR
+
+ON_NODE = {"nodeSelectorTerms": [{"matchExpressions": [{"key": "zone", "operator": "In", "values": ["a"]}]}]}
+CSI = {"driver": "csi.example.com", "volumeHandle": "v1", "nodePublishSecretRef": {"name": "s", "namespace": "n"}}
+OPAQUE = {"opaque": {"driver": "gpu.example.com", "parameters": {"mode": "fast"}}}
+DEVICE_SELECTORS = [{"cel": {"expression": 'device.driver == "gpu.example.com"'}}]
+DEVICES = {
+    "requests": [
+        {"name": "gpu", "exactly": {"deviceClassName": "gpu", "selectors": DEVICE_SELECTORS}},
+        {"name": "nic", "firstAvailable": [{"name": "fast", "deviceClassName": "nic"}]},
+    ],
+    "constraints": [{"requests": ["gpu", "nic/fast"], "matchAttribute": "example.com/numa"}],
+    "config": [OPAQUE],
+}
+ALLOCATED = {
+    "allocation": {"devices": {"results": [{"request": "gpu", "driver": "a.io", "pool": "p", "device": "d"}]}},
+    "reservedFor": [{"resource": "pods", "name": "a", "uid": "1"}],
+}
+NOT_COMPILED = {r"[eE]xpression\b": "CEL expressions that are never run are not compiled"}
+
+
+def storage(plural, kind, *, namespaced=False):
+    return Resource("storage.k8s.io", "v1", plural, kind, namespaced)
+
+
+def devices(plural, kind, *, namespaced=False):
+    return Resource("resource.k8s.io", "v1", plural, kind, namespaced)
+
+
+def volume(**spec):
+    return named("data", spec={"capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"]} | spec)
+
+
+def claim(size="1Gi", **spec):
+    return named("data", spec={"resources": {"requests": {"storage": size}}, "accessModes": ["ReadWriteOnce"]} | spec)
+
+
+BOUND = {"phase": "Bound", "accessModes": ["ReadWriteOnce"], "capacity": {"storage": "1Gi"}}
+RESOURCE_SLICES = devices("resourceslices", "ResourceSlice")
+EXAMPLES = [
+    Example(r.PERSISTENT_VOLUMES, volume(hostPath={"path": "/data"}, storageClassName="manual", claimRef={"namespace": "a", "name": "b"}), {"phase": "Bound", "reason": "Why"}),
+    Example(r.PERSISTENT_VOLUMES, volume(local={"path": "/mnt"}, nodeAffinity={"required": ON_NODE}), label="local"),
+    Example(r.PERSISTENT_VOLUMES, volume(csi=CSI, volumeAttributesClassName="fast"), label="csi"),
+    Example(r.PERSISTENT_VOLUME_CLAIMS, claim(selector=SELECTOR), label="pending"),
+    Example(r.PERSISTENT_VOLUME_CLAIMS, claim(storageClassName="", volumeName="v", dataSource={"kind": "PersistentVolumeClaim", "name": "old"}), BOUND),
+    Example(r.STORAGE_CLASSES, named("fast", provisioner="example.com/Disk", parameters={"type": "ssd"}, allowedTopologies=[{"matchLabelExpressions": [{"key": "zone", "values": ["a"]}]}])),
+    Example(storage("volumeattributesclasses", "VolumeAttributesClass"), named("fast", driverName="csi.example.com", parameters={"iops": "500"})),
+    Example(storage("csidrivers", "CSIDriver"), named("csi.example.com", spec={"tokenRequests": [{"audience": "a"}]})),
+    Example(storage("csinodes", "CSINode"), named("n", spec={"drivers": [{"name": "csi.example.com", "nodeID": "n", "topologyKeys": ["zone"]}]})),
+    Example(storage("csistoragecapacities", "CSIStorageCapacity", namespaced=True), named("room", storageClassName="fast", capacity="1Ti", nodeTopology=SELECTOR)),
+    Example(storage("volumeattachments", "VolumeAttachment"), named("a", spec={"attacher": "csi.example.com", "nodeName": "n", "source": {"persistentVolumeName": "v"}}), {"attached": True}),
+    Example(devices("deviceclasses", "DeviceClass"), named("gpu", spec={"selectors": DEVICE_SELECTORS, "config": [OPAQUE]}), known=NOT_COMPILED),
+    Example(devices("resourceclaims", "ResourceClaim", namespaced=True), named("gpu", spec={"devices": DEVICES}), ALLOCATED, known=NOT_COMPILED),
+    Example(devices("resourceclaimtemplates", "ResourceClaimTemplate", namespaced=True), named("gpu", spec={"spec": {"devices": {"requests": DEVICES["requests"][:1]}}}), known=NOT_COMPILED),
+    Example(RESOURCE_SLICES, named("gpus", spec={"driver": "gpu.example.com", "nodeName": "n", "pool": {"name": "a/b", "generation": 1, "resourceSliceCount": 1},
+                "devices": [{"name": "d", "attributes": {"v": {"version": "1.2.3"}}, "capacity": {"memory": {"value": "1Gi"}}}]})),
+]
