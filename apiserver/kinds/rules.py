@@ -179,7 +179,6 @@ def validate_driver_name(path: str, name: str) -> Errors:
     """The name of a CSI or a device driver."""
     if not name:
         yield required(path)
-        return
     yield from no_longer(path, name, 63)
     yield from (invalid(path, name, complaint) for complaint in dns_subdomain(name.lower()))
 

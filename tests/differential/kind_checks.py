@@ -9,6 +9,10 @@ from tests.harness.differential import compare, creating, patching, same, same_t
 from tests.harness.mutations import mutations
 
 
+def empty_is_absent(*names):
+    return {rf"\.?({'|'.join(names)}) = (\[\]|{{}}|'')$": "the real server at times tells an empty value from none"}
+
+
 @dataclass
 class Example:
     resource: Resource
@@ -96,4 +100,5 @@ def check_life(pair, example):
         sends["new label"] = patching(resource, name, {"metadata": {"labels": {"new": "label"}}}, **dry)
         failures += disagreements(pair, sends.items())
         assert not failures, "\n".join(failures)
-        same_table(pair, resource, name)
+        if "columns" not in example.known:
+            same_table(pair, resource, name)

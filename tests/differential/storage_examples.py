@@ -2,7 +2,7 @@
 
 from minik8s.api import resources as r
 from minik8s.api.resources import Resource
-from tests.differential.kind_checks import Example, named
+from tests.differential.kind_checks import Example, empty_is_absent, named
 from tests.differential.network_examples import SELECTOR
 
 ON_NODE = {"nodeSelectorTerms": [{"matchExpressions": [{"key": "zone", "operator": "In", "values": ["a"]}]}]}
@@ -22,6 +22,9 @@ ALLOCATED = {
     "reservedFor": [{"resource": "pods", "name": "a", "uid": "1"}],
 }
 NOT_COMPILED = {r"[eE]xpression\b": "CEL expressions that are never run are not compiled"}
+GATED = {
+    "tolerations|distinctAttribute|binding|shareID|consumedCapacity": "dropped here; the real server keeps some though their gate is off"
+}
 
 
 def storage(plural, kind, *, namespaced=False):
@@ -43,20 +46,76 @@ def claim(size="1Gi", **spec):
 BOUND = {"phase": "Bound", "accessModes": ["ReadWriteOnce"], "capacity": {"storage": "1Gi"}}
 RESOURCE_SLICES = devices("resourceslices", "ResourceSlice")
 EXAMPLES = [
-    Example(r.PERSISTENT_VOLUMES, volume(hostPath={"path": "/data"}, storageClassName="manual", claimRef={"namespace": "a", "name": "b"}), {"phase": "Bound", "reason": "Why"}),
+    Example(
+        r.PERSISTENT_VOLUMES,
+        volume(hostPath={"path": "/data"}, storageClassName="manual", claimRef={"namespace": "a", "name": "b"}),
+        {"phase": "Bound", "reason": "Why"},
+    ),
     Example(r.PERSISTENT_VOLUMES, volume(local={"path": "/mnt"}, nodeAffinity={"required": ON_NODE}), label="local"),
     Example(r.PERSISTENT_VOLUMES, volume(csi=CSI, volumeAttributesClassName="fast"), label="csi"),
     Example(r.PERSISTENT_VOLUME_CLAIMS, claim(selector=SELECTOR), label="pending"),
-    Example(r.PERSISTENT_VOLUME_CLAIMS, claim(storageClassName="", volumeName="v", dataSource={"kind": "PersistentVolumeClaim", "name": "old"}), BOUND),
-    Example(r.STORAGE_CLASSES, named("fast", provisioner="example.com/Disk", parameters={"type": "ssd"}, allowedTopologies=[{"matchLabelExpressions": [{"key": "zone", "values": ["a"]}]}])),
-    Example(storage("volumeattributesclasses", "VolumeAttributesClass"), named("fast", driverName="csi.example.com", parameters={"iops": "500"})),
+    Example(
+        r.PERSISTENT_VOLUME_CLAIMS,
+        claim(storageClassName="", volumeName="v", dataSource={"kind": "PersistentVolumeClaim", "name": "old"}),
+        BOUND,
+    ),
+    Example(
+        r.STORAGE_CLASSES,
+        named(
+            "fast",
+            provisioner="example.com/Disk",
+            parameters={"type": "ssd"},
+            allowedTopologies=[{"matchLabelExpressions": [{"key": "zone", "values": ["a"]}]}],
+        ),
+    ),
+    Example(
+        storage("volumeattributesclasses", "VolumeAttributesClass"),
+        named("fast", driverName="csi.example.com", parameters={"iops": "500"}),
+    ),
     Example(storage("csidrivers", "CSIDriver"), named("csi.example.com", spec={"tokenRequests": [{"audience": "a"}]})),
-    Example(storage("csinodes", "CSINode"), named("n", spec={"drivers": [{"name": "csi.example.com", "nodeID": "n", "topologyKeys": ["zone"]}]})),
-    Example(storage("csistoragecapacities", "CSIStorageCapacity", namespaced=True), named("room", storageClassName="fast", capacity="1Ti", nodeTopology=SELECTOR)),
-    Example(storage("volumeattachments", "VolumeAttachment"), named("a", spec={"attacher": "csi.example.com", "nodeName": "n", "source": {"persistentVolumeName": "v"}}), {"attached": True}),
-    Example(devices("deviceclasses", "DeviceClass"), named("gpu", spec={"selectors": DEVICE_SELECTORS, "config": [OPAQUE]}), known=NOT_COMPILED),
-    Example(devices("resourceclaims", "ResourceClaim", namespaced=True), named("gpu", spec={"devices": DEVICES}), ALLOCATED, known=NOT_COMPILED),
-    Example(devices("resourceclaimtemplates", "ResourceClaimTemplate", namespaced=True), named("gpu", spec={"spec": {"devices": {"requests": DEVICES["requests"][:1]}}}), known=NOT_COMPILED),
-    Example(RESOURCE_SLICES, named("gpus", spec={"driver": "gpu.example.com", "nodeName": "n", "pool": {"name": "a/b", "generation": 1, "resourceSliceCount": 1},
-                "devices": [{"name": "d", "attributes": {"v": {"version": "1.2.3"}}, "capacity": {"memory": {"value": "1Gi"}}}]})),
+    Example(
+        storage("csinodes", "CSINode"),
+        named("n", spec={"drivers": [{"name": "csi.example.com", "nodeID": "n", "topologyKeys": ["zone"]}]}),
+        known=empty_is_absent("drivers", "topologyKeys"),
+    ),
+    Example(
+        storage("csistoragecapacities", "CSIStorageCapacity", namespaced=True),
+        named("room", storageClassName="fast", capacity="1Ti", nodeTopology=SELECTOR),
+    ),
+    Example(
+        storage("volumeattachments", "VolumeAttachment"),
+        named("a", spec={"attacher": "csi.example.com", "nodeName": "n", "source": {"persistentVolumeName": "v"}}),
+        {"attached": True},
+    ),
+    Example(
+        devices("deviceclasses", "DeviceClass"),
+        named("gpu", spec={"selectors": DEVICE_SELECTORS, "config": [OPAQUE]}),
+        known=NOT_COMPILED,
+    ),
+    Example(
+        devices("resourceclaims", "ResourceClaim", namespaced=True),
+        named("gpu", spec={"devices": DEVICES}),
+        ALLOCATED,
+        known=NOT_COMPILED | GATED,
+    ),
+    Example(
+        devices("resourceclaimtemplates", "ResourceClaimTemplate", namespaced=True),
+        named("gpu", spec={"spec": {"devices": {"requests": DEVICES["requests"][:1]}}}),
+        known=NOT_COMPILED | GATED,
+    ),
+    Example(
+        RESOURCE_SLICES,
+        named(
+            "gpus",
+            spec={
+                "driver": "gpu.example.com",
+                "nodeName": "n",
+                "pool": {"name": "a/b", "generation": 1, "resourceSliceCount": 1},
+                "devices": [
+                    {"name": "d", "attributes": {"v": {"version": "1.2.3"}}, "capacity": {"memory": {"value": "1Gi"}}}
+                ],
+            },
+        ),
+        known=empty_is_absent("devices"),
+    ),
 ]

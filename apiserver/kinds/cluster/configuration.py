@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 
 from minik8s.api.objects import Object, annotations_of
 
-from ...registry.call import Call
 from ...registry.columns import AGE, NAME, Column
 from ...registry.invalid import Errors, forbidden, invalid, required, too_long
 from ...registry.strategy import Strategy, field_at

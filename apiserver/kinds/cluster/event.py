@@ -85,7 +85,7 @@ class EventStrategy(Strategy):
         return _core_errors(obj)
 
 
-def _core_errors(event: Object) -> Errors:
+def _core_errors(event: Object, reporter: str = "reportingComponent") -> Errors:
     """An event with an eventTime comes from a newer client, and is held to more."""
     namespace, subject = namespace_of(event), event["involvedObject"].get("namespace", "")
     if not event["eventTime"]:
@@ -94,8 +94,9 @@ def _core_errors(event: Object) -> Errors:
         return
     if not subject and namespace not in ("default", "kube-system"):
         yield invalid("involvedObject.namespace", subject, "does not match event.namespace")
-    yield from needs(event, "", "reportingComponent")
-    yield from follows(qualified_name, "reportingComponent", event["reportingComponent"])
+    if not event["reportingComponent"]:
+        yield required(reporter)
+    yield from follows(qualified_name, reporter, event["reportingComponent"])
     yield from needs(event, "", "reportingInstance", "action", "reason")
     for name, limit in _LONGEST.items():
         if len(event.get(name, "").encode()) > limit:
@@ -133,7 +134,7 @@ class NewEventStrategy(ConvertedStrategy):
 
     def validate(self, obj: Object) -> Errors:
         event = _to_core(obj)
-        yield from _core_errors(event)
+        yield from _core_errors(event, "reportingController")
         yield from _series_errors(event)
         yield from needs(event, "", "eventTime")
         if (type_ := event.get("type", "")) not in ("Normal", "Warning"):
@@ -145,7 +146,7 @@ class NewEventStrategy(ConvertedStrategy):
     def validate_update(self, obj: Object, old: Object) -> Errors:
         """Only the series may change."""
         event, before = _to_core(obj), _to_core(old)
-        yield from _core_errors(event)
+        yield from _core_errors(event, "reportingController")
         if event.get("series") != before.get("series"):
             yield from _series_errors(event)
         for name in (*_FIXED, "reportingInstance"):

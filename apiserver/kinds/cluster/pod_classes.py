@@ -69,11 +69,12 @@ class RuntimeClassStrategy(Strategy):
             yield forbidden("overhead", "HugePages require cpu or memory")
         scheduling, seen = obj.get("scheduling", {}), set()
         yield from validate_labels(scheduling.get("nodeSelector", {}), "scheduling.nodeSelector")
-        yield from validate_tolerations(scheduling.get("tolerations", ()), "scheduling.tolerations")
+        yield from validate_tolerations(scheduling.get("tolerations", ()), "scheduling.tolerations.tolerations")
         for path, toleration in each(scheduling, "tolerations", "scheduling"):
             if (identity := tuple(toleration.get(name) for name in ("key", "operator", "value", "effect"))) in seen:
                 yield duplicate(path, toleration)
             seen.add(identity)
 
     def validate_update(self, obj: Object, old: Object) -> Errors:
-        return immutable("handler", obj["handler"], old["handler"])
+        yield from self.validate(obj)
+        yield from immutable("handler", obj["handler"], old["handler"])

@@ -10,7 +10,7 @@ from ...registry.invalid import Errors, invalid, required
 from ...registry.metadata import follows
 from ...registry.strategy import Strategy
 from ...schema.defaults import default_values
-from ..rules import distinct, domain_name, each, needs, one_of
+from ..rules import distinct, domain_name, each, one_of
 from .admission_matching import FAILURE_POLICIES, MATCH_DEFAULTS, validate_match_conditions, validate_matching
 
 _DEFAULTS = MATCH_DEFAULTS | {"failurePolicy": "Fail", "timeoutSeconds": 10}
@@ -74,7 +74,9 @@ def validate_client_config(config: Object, path: str) -> Errors:
         yield from _url_errors(config["url"], f"{path}.url")
     else:
         service, here = config["service"], f"{path}.service"
-        yield from needs(service, here, "name", "namespace")
+        for name, blamed in (("name", "namespace"), ("namespace", "name")):  # the real server swaps them
+            if not service[name]:
+                yield required(f"{here}.{blamed}", f"service {name} is required")
         if not 1 <= service["port"] <= 65535:
             yield invalid(f"{here}.port", service["port"], "port is not valid: must be between 1 and 65535, inclusive")
         yield from _path_errors(service.get("path", ""), f"{here}.path")

@@ -21,9 +21,11 @@ from ...registry.invalid import invalid, refuse_if_invalid
 from ...store.collection import Collection
 from ...store.store import Author
 from ..address_rules import parse_cidr, parse_ip
+from ..rules import each
 
 NODE_PORTS = "servicenodeports"
 """A collection of the store that no URL serves."""
+_PORT_TAKEN = "provided port is already allocated"
 _ALLOCATOR = "ipallocator.k8s.io"
 
 
@@ -81,9 +83,12 @@ def _pick(numbers: range, kept: int, is_free: Callable[[int], bool]) -> int | No
 def assign_node_ports(call: Call, spec: Object, old: Object | None, *, health_check: bool) -> None:
     """Checks the node ports that are asked for, and picks the others. Protocols on one port share a node port."""
     held, ports = node_ports_of(old), spec.get("ports", ())
-    for index, port in enumerate(ports):
-        if "nodePort" in port and port["nodePort"] not in held and (why := _unavailable(call, port["nodePort"])):
-            _refuse(call, f"spec.ports[{index}].nodePort", port["nodePort"], why)
+    asked_by: dict[int, int] = {}
+    for path, port in each(spec, "ports", "spec"):
+        if (wanted := port.get("nodePort")) and wanted not in held:
+            shared = asked_by.setdefault(wanted, port["port"]) != port["port"] and not old
+            if why := _PORT_TAKEN if shared else _unavailable(call, wanted):
+                _refuse(call, f"{path}.nodePort", wanted, why)
     by_port = {} if old else {port["port"]: port["nodePort"] for port in reversed(ports) if "nodePort" in port}
     used = node_ports_of({"spec": spec})
     for port in ports if spec.get("allocateLoadBalancerNodePorts", True) or spec["type"] == "NodePort" else ():
@@ -98,15 +103,15 @@ def _assign_health_check_port(call: Call, spec: Object, old: Object | None, used
         spec["healthCheckNodePort"] = _free_port(call, used)
     elif not (old and "healthCheckNodePort" in old["spec"]):  # once set, validation keeps it as it is
         shared = any(port.get("nodePort") == wanted for port in spec.get("ports", ()))
-        if why := "provided port is already allocated" if shared else _unavailable(call, wanted):
+        if why := _PORT_TAKEN if shared else _unavailable(call, wanted):
             raise internal_error(f"failed to allocate requested HealthCheck NodePort {wanted}: {why}")
 
 
 def _unavailable(call: Call, port: int) -> str | None:
     allowed = call.registry.settings.service_node_port_range
-    if port not in allowed:
+    if port not in allowed and not call.dry_run:  # the real server's dry run does not look at the range either
         return f"provided port is not in the valid range. The range of valid ports is {allowed[0]}-{allowed[-1]}"
-    return "provided port is already allocated" if call.registry.store.collection(NODE_PORTS).get(str(port)) else None
+    return _PORT_TAKEN if call.registry.store.collection(NODE_PORTS).get(str(port)) else None
 
 
 def _free_port(call: Call, used: set[int]) -> int:

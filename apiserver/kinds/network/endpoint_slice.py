@@ -18,6 +18,7 @@ from ..rules import PROTOCOLS, at_most, distinct, domain_name, each, if_set, imm
 default_values("discovery.v1.EndpointPort", name="", protocol="TCP")
 
 _OWN_CONTROLLERS = ("endpointslice-controller.k8s.io", "endpointslicemirroring-controller.k8s.io")
+_ADDRESS_TYPES = ("FQDN", "IPv4", "IPv6")
 _HINTS = (("forZones", label_value), ("forNodes", dns_subdomain))
 
 
@@ -51,12 +52,15 @@ class EndpointSliceStrategy(Strategy):
         return labels_of(obj) != labels_of(old) or super().spec_changed(obj, old)
 
     def validate(self, obj: Object) -> Errors:
-        yield from must_be_one_of("addressType", obj["addressType"], ("FQDN", "IPv4", "IPv6"))
+        yield from must_be_one_of("addressType", obj["addressType"], _ADDRESS_TYPES)
         yield from _endpoint_errors(obj)
         yield from _port_errors(obj)
 
     def validate_update(self, obj: Object, old: Object) -> Errors:
-        yield from self.validate(obj)
+        yield from must_be_one_of("addressType", obj["addressType"], _ADDRESS_TYPES)
+        if obj["endpoints"] != old["endpoints"]:
+            yield from _endpoint_errors(obj)
+        yield from _port_errors(obj)
         yield from immutable("addressType", obj["addressType"], old["addressType"])
 
     def warnings(self, obj: Object, old: Object | None) -> Iterator[str]:
@@ -95,7 +99,7 @@ def _address_errors(path: str, address: str, address_type: str) -> Errors:
             yield from validate_ip(path, address)
             return
         if family != address_type:
-            yield invalid(path, address, f"must be an {address_type} address")
+            yield invalid(path.rpartition("[")[0], address, f"must be an {address_type} address")
         yield from validate_endpoint_ip(path, address)
 
 

@@ -118,5 +118,7 @@ def _allocate(call: Call, spec: Object, old: Object | None) -> None:
         refuse_if_invalid("", "Service", call.name, settle_families(spec, old["spec"] if old else {}))
         if not (old and has_cluster_ip(old["spec"])):
             assign_cluster_ip(call, spec)
+    elif spec.get("internalTrafficPolicy") in ("Cluster", "Local"):
+        del spec["internalTrafficPolicy"]
     if has_node_ports(spec):
         assign_node_ports(call, spec, old, health_check=has_health_check(spec))

@@ -29,7 +29,7 @@ class IPAddressStrategy(Strategy):
     serves = ("networking.k8s.io", "v1", "ipaddresses")
     name_rule = staticmethod(_canonical_ip)
     finalizers_need_domain = True
-    columns = (NAME, Column("ParentRef", _parent), AGE)
+    columns = (NAME, Column("ParentRef", _parent))
 
     def validate(self, obj: Object) -> Errors:
         if (parent := obj["spec"].get("parentRef")) is None:

@@ -66,9 +66,12 @@ class ClaimStrategy(Strategy):
 
     def prepare_create(self, call: Call, obj: Object) -> None:
         obj["status"] = {"phase": "Pending"}
+        _drop_unknown_sources(obj["spec"])
         _align_data_sources(obj["spec"])
 
     def prepare_update(self, call: Call, obj: Object, old: Object) -> None:
+        if "dataSourceRef" not in old["spec"]:
+            _drop_unknown_sources(obj["spec"])
         _align_data_sources(obj["spec"])
 
     def validate(self, obj: Object) -> Errors:
@@ -107,14 +110,21 @@ def _resource_key_errors(path: str, key: str) -> Errors:
         yield from one_of(path, key, ["storage"])
 
 
-def _align_data_sources(spec: Object) -> None:
-    """`dataSourceRef` replaced `dataSource`, which knows only claims and snapshots. Each mirrors the other."""
-    if dig(spec, "dataSourceRef", "namespace"):  # sources in other namespaces are behind a feature gate
+def _drop_unknown_sources(spec: Object) -> None:
+    """`dataSource` alone knows only claims and snapshots, and sources in other namespaces are behind a feature gate."""
+    if dig(spec, "dataSourceRef", "namespace"):
         del spec["dataSourceRef"]
-    if "dataSourceRef" in spec:
-        spec.setdefault("dataSource", {name: spec["dataSourceRef"][name] for name in ("apiGroup", "kind", "name")})
-    elif (source := spec.pop("dataSource", None)) and (source["apiGroup"] or "", source["kind"]) in _OLDEST_SOURCES:
-        spec.update(dataSource=source, dataSourceRef=dict(source))
+    source = spec.get("dataSource")
+    if source and "dataSourceRef" not in spec and (source["apiGroup"] or "", source["kind"]) not in _OLDEST_SOURCES:
+        del spec["dataSource"]
+
+
+def _align_data_sources(spec: Object) -> None:
+    """`dataSourceRef` replaces `dataSource`, and each mirrors the other."""
+    if "dataSource" in spec:
+        spec.setdefault("dataSourceRef", dict(spec["dataSource"]))
+    elif (source := spec.get("dataSourceRef")) and not source.get("namespace"):
+        spec["dataSource"] = {name: source[name] for name in ("apiGroup", "kind", "name")}
 
 
 def _change_errors(claim: Object, old: Object) -> Errors:
@@ -128,7 +138,7 @@ def _change_errors(claim: Object, old: Object) -> Errors:
     if "storageClassName" not in free or old_annotation is None or annotation is not None:
         yield from immutable(f"metadata.annotations.{BETA_CLASS}", annotation or "", old_annotation or "")
     if claim["status"]["phase"] == "Bound":
-        free |= {"volumeAttributesClassName", "size"}
+        free |= {"volumeAttributesClassName", "size"} if "requests" in spec["resources"] else set()
     if _without(spec, free) != _without(before, free):
         yield forbidden(
             "spec",

@@ -9,7 +9,7 @@ from ...registry.invalid import Errors, duplicate, forbidden, invalid, required,
 from ...registry.metadata import follows
 from ...registry.strategy import Strategy, field_at
 from ...schema.defaults import default_values
-from ..rules import distinct, each, if_set, immutable, needs, no_longer, one_of, validate_driver_name
+from ..rules import distinct, each, immutable, must_follow, needs, no_longer, one_of
 
 _MOST_PARAMETERS = 512
 
@@ -33,8 +33,7 @@ class StorageClassStrategy(Strategy):
     )
 
     def validate(self, obj: Object) -> Errors:
-        yield from needs(obj, "", "provisioner")
-        yield from if_set(qualified_name, "provisioner", obj["provisioner"].lower() or None)
+        yield from must_follow(qualified_name, "provisioner", obj["provisioner"].lower())
         yield from _parameter_errors(obj.get("parameters", {}))
         if obj["reclaimPolicy"]:
             yield from one_of("reclaimPolicy", obj["reclaimPolicy"], ("Delete", "Retain"))
@@ -53,13 +52,10 @@ class VolumeAttributesClassStrategy(Strategy):
     columns = (NAME, Column("DriverName", field_at("driverName")), AGE)
 
     def validate(self, obj: Object) -> Errors:
-        yield from validate_driver_name("driverName", obj["driverName"])
+        yield from must_follow(qualified_name, "driverName", obj["driverName"].lower())
         if "parameters" not in obj:
             yield required("parameters", "must contain at least one key/value pair")
         yield from _parameter_errors(obj.get("parameters", {}))
-        for value in obj.get("parameters", {}).values():
-            if not value:
-                yield invalid("parameters", value, "field can not be empty.")
 
     def validate_update(self, obj: Object, old: Object) -> Errors:
         yield from self.validate(obj)
@@ -79,7 +75,7 @@ def _parameter_errors(parameters: dict[str, str]) -> Errors:
 
 
 def _topology_errors(storage_class: Object) -> Errors:
-    seen = set()
+    seen: set[object] = {frozenset()}  # the real server calls an empty term a duplicate
     for path, term in each(storage_class, "allowedTopologies", ""):
         expressions = list(each(term, "matchLabelExpressions", path))
         yield from distinct((f"{here}.key", expression["key"]) for here, expression in expressions)

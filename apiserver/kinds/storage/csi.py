@@ -102,18 +102,18 @@ class CSINodeStrategy(Strategy):
             if len(driver["nodeID"]) > 256:
                 yield invalid(f"{path}.nodeID", driver["nodeID"], "must be 256 characters or less")
             yield from non_negative(f"{path}.allocatable.count", driver.get("allocatable", {}).get("count"))
-            yield from distinct((f"{path}.topologyKeys", key) for key in driver["topologyKeys"] or ())
+            yield from distinct((path, key) for key in driver["topologyKeys"] or ())
             for key in driver["topologyKeys"] or ():
                 if not key:
                     yield required(path)
-                yield from follows(qualified_name, f"{path}.topologyKeys", key)
+                yield from follows(qualified_name, path, key)
 
     def validate_update(self, obj: Object, old: Object) -> Errors:
         """Drivers come and go, but none changes."""
         yield from self.validate(obj)
         before = {driver["name"]: driver for driver in old["spec"]["drivers"] or ()}
         for driver in obj["spec"]["drivers"] or ():
-            yield from immutable("CSINodeDriver", driver, before.get(driver["name"], driver))
+            yield from immutable("spec.drivers", driver, before.get(driver["name"], driver))
 
 
 class CSIStorageCapacityStrategy(Strategy):

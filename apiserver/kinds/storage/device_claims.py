@@ -168,7 +168,8 @@ class ResourceClaimStrategy(Strategy):
         return _device_errors(dig(obj, *self.claim_path, "devices"), f"{'.'.join(self.claim_path)}.devices")
 
     def validate_update(self, obj: Object, old: Object) -> Errors:
-        return immutable("spec", obj["spec"], old["spec"])
+        yield from self.validate(obj)
+        yield from immutable("spec", obj["spec"], old["spec"])
 
     def validate_status(self, obj: Object, old: Object) -> Errors:
         status, before = obj["status"], old["status"]
