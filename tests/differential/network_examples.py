@@ -111,6 +111,7 @@ EXAMPLES = [
                 ],
             },
         ),
+        known={r"Selector = {'match\w+': (\[\]|{})}": "the real server takes an empty selector's spelling for a change"},
     ),
     Example(
         r.IP_ADDRESSES,

@@ -22,8 +22,12 @@ ALLOCATED = {
     "reservedFor": [{"resource": "pods", "name": "a", "uid": "1"}],
 }
 NOT_COMPILED = {r"[eE]xpression\b": "CEL expressions that are never run are not compiled"}
-GATED = {
-    "tolerations|distinctAttribute|binding|shareID|consumedCapacity": "dropped here; the real server keeps some though their gate is off"
+DEVICE_DIFFERENCES = NOT_COMPILED | empty_is_absent("requests", "devices") | {
+    "tolerations|distinctAttribute|binding|shareID|consumedCapacity|requestPolicy": "the real server keeps some fields whose gate is off",
+    "adminAccess": "it is checked before the rest, and only in the spec",
+    r"matchAttribute.*/abs": "the real server takes any name that has several slashes",
+    r"^spec.metadata = .*('uid'|\[\])": "the real server misspells uid, and refuses empty lists",
+    r"status.devices = .*(data|Data)": "what a driver reports of a device is not checked",
 }
 
 
@@ -96,12 +100,12 @@ EXAMPLES = [
         devices("resourceclaims", "ResourceClaim", namespaced=True),
         named("gpu", spec={"devices": DEVICES}),
         ALLOCATED,
-        known=NOT_COMPILED | GATED,
+        known=DEVICE_DIFFERENCES,
     ),
     Example(
         devices("resourceclaimtemplates", "ResourceClaimTemplate", namespaced=True),
         named("gpu", spec={"spec": {"devices": {"requests": DEVICES["requests"][:1]}}}),
-        known=NOT_COMPILED | GATED,
+        known=DEVICE_DIFFERENCES,
     ),
     Example(
         RESOURCE_SLICES,
@@ -116,6 +120,6 @@ EXAMPLES = [
                 ],
             },
         ),
-        known=empty_is_absent("devices"),
+        known=DEVICE_DIFFERENCES,
     ),
 ]

@@ -14,7 +14,7 @@ from ...registry.invalid import Errors, forbidden, invalid, refuse_if_invalid, r
 from ...registry.metadata import follows, validate_annotations, validate_labels
 from ...registry.strategy import Strategy
 from ...schema.defaults import defaults_for
-from ..rules import at_most, distinct, each, immutable, must_follow, needs, no_longer, validate_driver_name
+from ..rules import at_most, distinct, each, immutable, must_follow, needs, no_longer, validate_conditions, validate_driver_name
 from ..scheduling_rules import validate_node_selector
 from .device_slices import validate_attribute_name, validate_pool_name
 
@@ -99,17 +99,7 @@ def _device_errors(devices: Object, path: str) -> Errors:
     yield from _bounded(devices, "requests", path)
     yield from _named_errors(devices, "requests", path)
     for here, request in each(devices, "requests", path):
-        if "exactly" in request and "firstAvailable" in request:
-            yield invalid(here, None, "exactly one of `exactly` or `firstAvailable` is required, but multiple are set")
-        elif "exactly" in request:
-            yield from _choice_errors(request["exactly"], f"{here}.exactly")
-        elif "firstAvailable" in request:
-            yield from at_most(f"{here}.firstAvailable", request["firstAvailable"], 8)
-            yield from _named_errors(request, "firstAvailable", here)
-            for where, choice in each(request, "firstAvailable", here):
-                yield from _choice_errors(choice, where)
-        else:
-            yield required(here, "exactly one of `exactly` or `firstAvailable` is required")
+        yield from _request_errors(request, here)
     known = set(_request_names(devices))
     for here, part in (*each(devices, "constraints", path), *each(devices, "config", path)):
         yield from distinct(each(part, "requests", here))
@@ -123,6 +113,20 @@ def _device_errors(devices: Object, path: str) -> Errors:
                 f"{here}.matchAttribute", constraint["matchAttribute"], needs_domain=True
             )
     yield from _config_errors(devices, path)
+
+
+def _request_errors(request: Object, path: str) -> Errors:
+    detail = "exactly one of `exactly` or `firstAvailable` is required"
+    if not (forms := request.keys() & {"exactly", "firstAvailable"}):
+        yield required(path, detail)
+    elif len(forms) > 1:
+        yield invalid(path, None, f"{detail}, but multiple fields are set")
+    if "exactly" in request:
+        yield from _choice_errors(request["exactly"], f"{path}.exactly")
+    yield from at_most(f"{path}.firstAvailable", request.get("firstAvailable"), 8)
+    yield from _named_errors(request, "firstAvailable", path)
+    for here, choice in each(request, "firstAvailable", path):
+        yield from _choice_errors(choice, here)
 
 
 def _named_errors(parent: Object, name: str, path: str) -> Errors:
@@ -159,7 +163,7 @@ class ResourceClaimStrategy(Strategy):
     def prepare_create(self, call: Call, obj: Object) -> None:
         devices = dig(obj, *self.claim_path, "devices")
         _drop_gated(devices)
-        _check_admin_access(call, devices, ".".join(self.claim_path))
+        _check_admin_access(call, devices)
 
     def prepare_update(self, call: Call, obj: Object, old: Object) -> None:
         _drop_gated(dig(obj, *self.claim_path, "devices"))
@@ -171,12 +175,21 @@ class ResourceClaimStrategy(Strategy):
         yield from self.validate(obj)
         yield from immutable("spec", obj["spec"], old["spec"])
 
+    def prepare_status(self, call: Call, obj: Object, old: Object) -> None:
+        obj["status"].get("allocation", {}).pop("allocationTimestamp", None)  # it is behind a feature gate
+
     def validate_status(self, obj: Object, old: Object) -> Errors:
         status, before = obj["status"], old["status"]
         yield from at_most("status.reservedFor", status.get("reservedFor"), 256)
         yield from distinct((f"{path}.uid", user["uid"]) for path, user in each(status, "reservedFor", "status"))
         for path, user in each(status, "reservedFor", "status"):
             yield from needs(user, path, "resource", "name", "uid")
+        allocated = set(map(_device_id, dig(status, "allocation", "devices", "results", default=())))
+        for path, device in each(status, "devices", "status"):
+            yield from _device_id_errors(device, path)
+            yield from validate_conditions(device, path)
+            if _device_id(device) not in allocated:
+                yield invalid(path, _device_id(device), "must be an allocated device in the claim")
         if "allocation" not in status:
             if "reservedFor" in status:
                 yield forbidden("status.reservedFor", "may not be specified when `allocated` is not set")
@@ -186,9 +199,9 @@ class ResourceClaimStrategy(Strategy):
             yield from _allocation_errors(status["allocation"], set(_request_names(obj["spec"]["devices"])))
 
 
-def _check_admin_access(call: Call, devices: Object, path: str) -> None:
+def _check_admin_access(call: Call, devices: Object) -> None:
     """Access to devices that others are using is for namespaces that an administrator has marked."""
-    for here, request in each(devices, "requests", f"{path}.devices"):
+    for here, request in each(devices, "requests", "spec.devices"):
         if dig(request, "exactly", "adminAccess"):
             namespace = call.registry.view(NAMESPACES, Key("", call.namespace))
             if not namespace or labels_of(namespace).get(_ADMIN_LABEL) != "true":
@@ -199,12 +212,20 @@ def _check_admin_access(call: Call, devices: Object, path: str) -> None:
                 refuse_if_invalid(call.resource.group, call.resource.kind, call.name, [error])
 
 
+def _device_id(device: Object) -> str:
+    return f"{device['driver']}/{device['pool']}/{device['device']}"
+
+
+def _device_id_errors(device: Object, path: str) -> Errors:
+    yield from validate_driver_name(f"{path}.driver", device["driver"])
+    yield from validate_pool_name(f"{path}.pool", device["pool"])
+    yield from follows(dns_label, f"{path}.device", device["device"])
+
+
 def _allocation_errors(allocation: Object, requests: set[str]) -> Errors:
     for path, result in each(allocation["devices"], "results", "status.allocation.devices"):
         yield from _reference_errors(f"{path}.request", result["request"], requests)
-        yield from validate_driver_name(f"{path}.driver", result["driver"])
-        yield from validate_pool_name(f"{path}.pool", result["pool"])
-        yield from follows(dns_label, f"{path}.device", result["device"])
+        yield from _device_id_errors(result, path)
     yield from _config_errors(allocation["devices"], "status.allocation.devices")
     if "nodeSelector" in allocation:
         yield from validate_node_selector(allocation["nodeSelector"], "status.allocation.nodeSelector")

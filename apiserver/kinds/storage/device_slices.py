@@ -37,7 +37,7 @@ def validate_attribute_name(path: str, name: str, *, needs_domain: bool = False)
     if not identifier:
         yield required(path, "name required")
     elif not re.fullmatch("[A-Za-z_][A-Za-z0-9_]*", identifier):
-        yield type_invalid(path, identifier, "must be a valid C identifier")
+        yield invalid(path, identifier, "must be a valid C identifier")
     yield from no_longer(path, identifier, 32)
 
 
