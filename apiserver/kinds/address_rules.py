@@ -49,6 +49,12 @@ def validate_ip(path: str, text: str) -> Errors:
         yield invalid(path, text, NOT_AN_IP)
 
 
+def canonical_ip(text: str) -> tuple[str, ...]:
+    if (address := parse_ip(text)) is None:
+        return (NOT_AN_IP,)
+    return () if str(address) == text else (f'must be in canonical form ("{address}")',)
+
+
 def validate_cidr(path: str, text: str) -> Errors:
     if parse_cidr(text) is None:
         yield invalid(path, text, NOT_A_CIDR)
@@ -64,12 +70,12 @@ def validate_endpoint_ip(path: str, text: str) -> Errors:
         yield invalid(path, text, "may not be in the loopback range (127.0.0.0/8, ::1/128)")
     elif address.is_link_local:
         yield invalid(path, text, "may not be in the link-local range (169.254.0.0/16, fe80::/10)")
-    elif address.is_multicast and ((address.packed[1:3] == b"\0\0" and address.packed[0] == 224) or _on_link(address)):
+    elif _is_local_multicast(address.packed):
         yield invalid(path, text, "may not be in the link-local multicast range (224.0.0.0/24, ff02::/10)")
 
 
-def _on_link(multicast: Address) -> bool:
-    return multicast.version == 6 and multicast.packed[1] & 0x0F == 2
+def _is_local_multicast(octets: bytes) -> bool:
+    return octets[:3] == b"\xe0\0\0" if len(octets) == 4 else (octets[0], octets[1] & 0x0F) == (0xFF, 2)
 
 
 def ip_warnings(path: str, text: str) -> Iterator[str]:

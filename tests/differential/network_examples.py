@@ -52,7 +52,7 @@ EXAMPLES = [
         ),
         BALANCER,
         label="load-balancer",
-        known=SAME_PORT_TWICE,
+        known=SAME_PORT_TWICE | {r"nodePort = ": "the real server's dry run picks the next number for the health check"},
     ),
     Example(
         r.ENDPOINTS,
@@ -77,7 +77,7 @@ EXAMPLES = [
             ],
             ports=[{"port": 80}, DNS],
         ),
-        known=empty_is_absent("endpoints", "ports"),
+        known=empty_is_absent("endpoints", "ports") | {"deprecatedTopology": "the real server counts it as a change, then drops it"},
     ),
     Example(
         r.INGRESSES,

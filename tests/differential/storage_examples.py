@@ -120,6 +120,6 @@ EXAMPLES = [
                 ],
             },
         ),
-        known=DEVICE_DIFFERENCES,
+        known=DEVICE_DIFFERENCES | {r"devices.0.(all|node|taints|binds)|Counters|perDevice": "the real server counts a field that it drops as a change"},
     ),
 ]

@@ -106,10 +106,14 @@ def _type_errors(secret: Object) -> Errors:
 def _not_a_json_object(content: bytes) -> str | None:
     text = content.decode(errors="replace")
     try:
-        return None if isinstance(json.loads(text), dict | None) else "must be a JSON object"
+        value = json.loads(text)
     except json.JSONDecodeError as error:
         if not text[error.pos :].strip():
             return "unexpected end of JSON input"
         return f"invalid character {text[error.pos]!r} looking for beginning of value"
     except (RecursionError, ValueError):
         return "exceeded max depth"
+    if isinstance(value, dict | None):
+        return None
+    found = {list: "array", str: "string", bool: "bool"}.get(type(value), "number")
+    return f"json: cannot unmarshal {found} into Go value of type map[string]interface {{}}"

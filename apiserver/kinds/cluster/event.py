@@ -116,7 +116,7 @@ class NewEventStrategy(ConvertedStrategy):
     serves = ("events.k8s.io", "v1", "events")
     stored_as = EVENTS
     name_rule = staticmethod(dns_subdomain)
-    update_can_create = True
+    update_can_create = finalizers_need_domain = True
     default_propagation = None
     selectable: Mapping[str, Callable[[Object], str]] = {
         f"regarding.{name}": field_at("regarding", name) for name in _REFERENCE

@@ -77,13 +77,16 @@ def _amount_errors(name: str, amounts: Mapping[str, str], path: str) -> Errors:
     value = {part: milli(amount) for part, amount in amounts.items()}
     for low, high, blamed, complaint in _ORDER:
         if low in value and high in value and value[low] > value[high]:
-            yield invalid(f"{path}.{blamed}[{name}]", amounts[blamed], complaint.format(amounts[low], amounts[high]))
+            shown = amounts[blamed if blamed != "default" else low if high == blamed else high]
+            yield invalid(f"{path}.{blamed}[{name}]", shown, complaint.format(amounts[low], amounts[high]))
     if ratio := amounts.get("maxLimitRequestRatio"):
         here = f"{path}.maxLimitRequestRatio[{name}]"
         if milli(ratio) < 1000:
             yield invalid(here, ratio, f"ratio {ratio} is less than 1")
         if value.get("min") and "max" in value and milli(ratio) > 1000 * (most := Fraction(value["max"], value["min"])):
-            yield invalid(here, ratio, f"ratio {ratio} is greater than max/min = {float(max(most, Fraction(0))):f}")
+            yield invalid(
+                here, ratio, f"ratio {ratio} is greater than max/min = {float(max(most, Fraction(-(2**63)))):f}"
+            )
     limit, request = amounts.get("default"), amounts.get("defaultRequest")
     if limit and request and milli(limit) != milli(request) and not can_overcommit(name):
         detail = f"default value {limit} must equal to defaultRequest value {request} in {name}"

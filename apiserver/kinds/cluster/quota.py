@@ -1,9 +1,8 @@
 """ResourceQuota."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 from minik8s.api.objects import Object
-from minik8s.api.quantity import milli
 
 from ...registry.columns import AGE, NAME, Column
 from ...registry.invalid import Errors, invalid, required
@@ -70,13 +69,6 @@ class ResourceQuotaStrategy(Strategy):
     def validate_status(self, obj: Object, old: Object) -> Errors:
         for part in ("hard", "used"):
             yield from _amount_errors(obj["status"], "status", part)
-
-    def warnings(self, obj: Object, old: Object | None) -> Iterator[str]:
-        hard = obj["spec"].get("hard", {})
-        for name in ("cpu", "memory", "storage", "ephemeral-storage") if old is None else ():
-            request, limit = f"requests.{name}" if f"requests.{name}" in hard else name, f"limits.{name}"
-            if request in hard and limit in hard and milli(hard[request]) > milli(hard[limit]):
-                yield f"ResourceQuota {request} ({hard[request]}) should be less than {limit} ({hard[limit]})"
 
 
 def _amount_errors(parent: Object, path: str, part: str) -> Errors:

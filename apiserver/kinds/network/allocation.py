@@ -4,10 +4,9 @@ So the store's own guarantees make allocation exact: there is no bitmap to rebui
 """
 
 import random
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from ipaddress import IPv4Network
 from itertools import chain
-from typing import NoReturn
 
 import orjson
 
@@ -36,22 +35,19 @@ def cluster_ip_of(service: Object | None) -> str | None:
 
 def node_ports_of(service: Object | None) -> set[int]:
     spec = service["spec"] if service else {}
-    return {port.get("nodePort", 0) for port in spec.get("ports", ())} - {0} | (
-        {spec["healthCheckNodePort"]} if "healthCheckNodePort" in spec else set()
-    )
+    return {spec.get("healthCheckNodePort", 0), *(port.get("nodePort", 0) for port in spec.get("ports", ()))} - {0}
 
 
 def assign_cluster_ip(call: Call, spec: Object) -> None:
     """Picks an address, or checks the one that is asked for."""
     taken, networks = call.registry.collection(IP_ADDRESSES), call.registry.collection(SERVICE_CIDRS).derived(_networks)
     if "clusterIP" not in spec:
-        spec["clusterIP"] = _free_address(networks, taken)
-        spec["clusterIPs"] = [spec["clusterIP"]]
+        if not (free := next(filter(None, (_free_address(network, taken) for network in networks)), None)):
+            raise internal_error("failed to allocate a serviceIP: range is full")
+        spec.update(clusterIP=free, clusterIPs=[free])
     elif (address := parse_ip(spec["clusterIP"])) is not None:
-        if not (holders := [network for network in networks if address in network]):
+        if not any(address in network and address not in (network[0], network[-1]) for network in networks):
             why = "the provided network does not match the current range"
-        elif all(address in (network[0], network[-1]) for network in holders):
-            why = f"the provided IP ({address}) is not in the valid range. The range of valid IPs is {holders[0]}"
         elif taken.get(str(address)):
             why = "provided IP is already allocated"
         else:
@@ -65,12 +61,10 @@ def _networks(service_cidrs: Collection) -> list[IPv4Network]:
     return [cidr.network for cidr in cidrs if cidr and isinstance(cidr.network, IPv4Network)]
 
 
-def _free_address(networks: Iterable[IPv4Network], taken: Collection) -> str:
-    for network in networks:
-        offsets, kept = range(1, network.num_addresses - 1), min(max(16, network.num_addresses // 16), 256)
-        if offset := _pick(offsets, kept, lambda n, first=network[0]: not taken.get(str(first + n))):  # type: ignore[misc]
-            return str(network[offset])
-    raise internal_error("failed to allocate a serviceIP: range is full")
+def _free_address(network: IPv4Network, taken: Collection) -> str | None:
+    offsets, kept = range(1, network.num_addresses - 1), min(max(16, network.num_addresses // 16), 256)
+    offset = _pick(offsets, kept, lambda n: not taken.get(str(network[n])))
+    return None if offset is None else str(network[offset])
 
 
 def _pick(numbers: range, kept: int, is_free: Callable[[int], bool]) -> int | None:
@@ -124,9 +118,8 @@ def _free_port(call: Call, used: set[int]) -> int:
     return port
 
 
-def _refuse(call: Call, path: str, value: object, why: str) -> NoReturn:
+def _refuse(call: Call, path: str, value: object, why: str) -> None:
     refuse_if_invalid("", "Service", call.name, [invalid(path, value, why)])
-    raise AssertionError
 
 
 def record_allocations(call: Call, service: Object | None, old: Object | None) -> None:

@@ -11,7 +11,7 @@ from ...registry.invalid import Errors, duplicate, invalid, required
 from ...registry.metadata import follows
 from ...registry.strategy import Strategy, field_at
 from ...schema.defaults import default_values
-from ..address_rules import family_of, ip_warnings, validate_endpoint_ip, validate_ip
+from ..address_rules import canonical_ip, family_of, ip_warnings, validate_endpoint_ip, validate_ip
 from ..cells import UNSET, first_few
 from ..rules import PROTOCOLS, at_most, distinct, domain_name, each, if_set, immutable, must_be_one_of, one_of
 
@@ -23,7 +23,7 @@ _HINTS = (("forZones", label_value), ("forNodes", dns_subdomain))
 
 
 def _ports(endpoint_slice: Object) -> str:
-    return first_few([str(port.get("port", port["name"] or "*")) for port in endpoint_slice["ports"] or ()], UNSET)
+    return first_few([str(port.get("port", port["name"])) for port in endpoint_slice["ports"] or ()], UNSET)
 
 
 def _addresses(endpoint_slice: Object) -> str:
@@ -98,6 +98,8 @@ def _address_errors(path: str, address: str, address_type: str) -> Errors:
         if (family := family_of(address)) is None:
             yield from validate_ip(path, address)
             return
+        if family == "IPv6":
+            yield from follows(canonical_ip, path, address)
         if family != address_type:
             yield invalid(path.rpartition("[")[0], address, f"must be an {address_type} address")
         yield from validate_endpoint_ip(path, address)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from minik8s.api.names import dns_1035_label, dns_label, dns_subdomain, path_segment, pattern_rule
-from minik8s.api.objects import Object, annotations_of, name_of
+from minik8s.api.objects import Object, annotations_of
 
 from ...registry.columns import AGE, NAME, Column
 from ...registry.invalid import Errors, forbidden, invalid, required
@@ -16,7 +16,6 @@ from ..rules import domain_prefixed_path, each, if_set, immutable, must_follow, 
 from .load_balancer import balancer_addresses, validate_ingress_point
 
 _CLASS_ANNOTATION = "kubernetes.io/ingress.class"
-_DEFAULT_CLASS = "ingressclass.kubernetes.io/is-default-class"
 _PATH_TYPES = ("Exact", "ImplementationSpecific", "Prefix")
 _LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
 _wildcard_host = pattern_rule(
@@ -31,7 +30,11 @@ default_values("networking.v1.IngressClassParametersReference", scope="Cluster")
 
 
 def _hosts(ingress: Object) -> str:
-    return first_few([rule["host"] for rule in ingress["spec"].get("rules", ()) if "host" in rule], "*")
+    rules = ingress["spec"].get("rules", [])
+    hosts = [rule["host"] for rule in rules if "host" in rule]
+    # Once the cell is full, the rules without a host count as more, too.
+    is_full = sum("host" in rule for rule in rules[:-1]) >= 3
+    return first_few(hosts + [""] * (len(rules) - len(hosts)) * is_full, "*")
 
 
 class IngressStrategy(Strategy):
@@ -113,10 +116,7 @@ def _backend_errors(backend: Object, path: str) -> Errors:
         yield from _reference_errors(backend["resource"], f"{path}.resource")
     else:
         name, port = backend["service"]["name"], backend["service"]["port"]
-        if name:
-            yield from follows(dns_1035_label, f"{path}.service.name", name)
-        else:
-            yield required(f"{path}.service.name", "service name is required")
+        yield from must_follow(dns_1035_label, f"{path}.service.name", name)
         if len(port) == 2:
             yield invalid(path, "", "cannot set both port name & port number")
         elif not port:
@@ -132,10 +132,6 @@ def _reference_errors(reference: Object, path: str) -> Errors:
         yield from must_follow(path_segment, f"{path}.{name}", reference[name])
 
 
-def _marked_name(ingress_class: Object) -> str:
-    return name_of(ingress_class) + " (default)" * (annotations_of(ingress_class).get(_DEFAULT_CLASS) == "true")
-
-
 def _parameters(ingress_class: Object) -> str:
     if (parameters := ingress_class["spec"].get("parameters")) is None:
         return NONE
@@ -146,7 +142,7 @@ class IngressClassStrategy(Strategy):
     serves = ("networking.k8s.io", "v1", "ingressclasses")
     has_generation = finalizers_need_domain = True
     columns = (
-        Column("Name", _marked_name, format="name"),
+        NAME,
         Column("Controller", field_at("spec", "controller")),
         Column("Parameters", _parameters),
         AGE,

@@ -31,7 +31,7 @@ def settle_families(spec: Object, old: Object) -> Errors:
     if policy == "RequireDualStack":
         yield invalid("spec.ipFamilyPolicy", policy, "this cluster is not configured for dual-stack services")
     if "IPv6" in families:
-        yield invalid(f"spec.ipFamilies[{families.index('IPv6')}]", "IPv6", "IPv6 is not configured on this cluster")
+        yield invalid(f"spec.ipFamilies[{families.index('IPv6')}]", "IPv6", "not configured on this cluster")
 
 
 def _malformed(spec: Object) -> Errors:

@@ -8,15 +8,9 @@ from ...registry.call import Call
 from ...registry.columns import AGE, NAME, Column
 from ...registry.invalid import Errors, invalid, required
 from ...registry.strategy import Strategy
-from ..address_rules import NOT_A_CIDR, NOT_AN_IP, parse_cidr, parse_ip
+from ..address_rules import NOT_A_CIDR, canonical_ip, parse_cidr
 from ..rules import each, if_set, immutable, must_follow
 from .allocation import claim_address, cluster_ip_of
-
-
-def _canonical_ip(text: str) -> tuple[str, ...]:
-    if (address := parse_ip(text)) is None:
-        return (NOT_AN_IP,)
-    return () if str(address) == text else (f'must be in canonical form ("{address}")',)
 
 
 def _parent(address: Object) -> str:
@@ -27,7 +21,7 @@ def _parent(address: Object) -> str:
 
 class IPAddressStrategy(Strategy):
     serves = ("networking.k8s.io", "v1", "ipaddresses")
-    name_rule = staticmethod(_canonical_ip)
+    name_rule = staticmethod(canonical_ip)
     finalizers_need_domain = True
     columns = (NAME, Column("ParentRef", _parent))
 

@@ -48,9 +48,9 @@ def _data_source_errors(spec: Object, path: str) -> Errors:
             yield from if_set(dns_subdomain, f"{path}.{name}.apiGroup", source["apiGroup"] or None)
     if "dataSource" in spec and "dataSourceRef" in spec:
         if spec["dataSourceRef"].get("namespace"):
-            yield invalid(path, f"{path}.dataSource", "may not be specified when dataSourceRef.namespace is specified")
+            yield invalid(path, {}, "may not be specified when dataSourceRef.namespace is specified")
         elif not spec["dataSource"].items() <= spec["dataSourceRef"].items():
-            yield invalid(path, f"{path}.dataSource", "must match dataSourceRef")
+            yield invalid(path, {}, "must match dataSourceRef")
 
 
 def abbreviated(modes: list[str]) -> str:

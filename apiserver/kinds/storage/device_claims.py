@@ -14,7 +14,17 @@ from ...registry.invalid import Errors, forbidden, invalid, refuse_if_invalid, r
 from ...registry.metadata import follows, validate_annotations, validate_labels
 from ...registry.strategy import Strategy
 from ...schema.defaults import defaults_for
-from ..rules import at_most, distinct, each, immutable, must_follow, needs, no_longer, validate_conditions, validate_driver_name
+from ..rules import (
+    at_most,
+    distinct,
+    each,
+    immutable,
+    must_follow,
+    needs,
+    no_longer,
+    validate_conditions,
+    validate_driver_name,
+)
 from ..scheduling_rules import validate_node_selector
 from .device_slices import validate_attribute_name, validate_pool_name
 

@@ -7,7 +7,7 @@ from minik8s.api.objects import Object
 
 from ...registry.call import Call
 from ...registry.columns import AGE, NAME, Column
-from ...registry.invalid import Errors, invalid, required, type_invalid
+from ...registry.invalid import Errors, invalid, required
 from ...registry.metadata import follows
 from ...registry.strategy import Strategy, field_at
 from ..rules import at_most, distinct, each, if_set, immutable, no_longer, non_negative, validate_driver_name

@@ -12,7 +12,7 @@ from ...registry.strategy import Strategy, field_at
 from ...schema.defaults import default_values
 from ..cells import UNSET
 from ..rules import immutable
-from .claim import beta_class_warning, fractional_bytes, phase_shown
+from .claim import beta_class_warning, phase_shown
 from .claim_spec import abbreviated
 from .volume_spec import sources_of, validate_volume_spec
 
@@ -75,7 +75,6 @@ class VolumeStrategy(Strategy):
         if spec["persistentVolumeReclaimPolicy"] == "Recycle":
             advice = "Instead, the recommended approach is to use dynamic provisioning."
             yield f"spec.persistentVolumeReclaimPolicy: The Recycle reclaim policy is deprecated. {advice}"
-        yield from fractional_bytes("spec.capacity[storage]", spec["capacity"]["storage"])
         for name in _REMOVED_IN.keys() & spec.keys():
             yield "spec.{}: deprecated in v{}, non-functional in v{}+".format(name, *_REMOVED_IN[name])
 

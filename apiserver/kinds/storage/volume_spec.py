@@ -11,6 +11,8 @@ from ...schema.defaults import default_values
 from ...schema.table import type_named
 from ..rules import if_set, must_follow, needs, one_of, validate_driver_name
 from ..scheduling_rules import validate_node_selector
+from ..workloads.podspec.disks import DISK_SOURCES
+from ..workloads.podspec.syntax import no_backsteps
 from .claim_spec import VOLUME_MODES, validate_access_modes
 
 _CSI_SECRETS = (
@@ -83,10 +85,27 @@ def _inline_errors(spec: Object, path: str) -> Errors:
 
 
 def _source_errors(name: str, source: Object, path: str) -> Errors:
-    if name == "csi":
+    if name == "local":
+        yield from needs(source, path, "path")
+        yield from no_backsteps(f"{path}.path", source["path"])
+    elif name != "csi":
+        yield from DISK_SOURCES[name](source, path)
+        yield from _namespace_errors(name, source, path)
+    else:
         yield from validate_driver_name(f"{path}.driver", source["driver"])
         yield from needs(source, path, "volumeHandle")
         for field in _CSI_SECRETS:
             if field in source:
                 yield from must_follow(dns_subdomain, f"{path}.{field}.name", source[field].get("name"))
                 yield from must_follow(dns_label, f"{path}.{field}.namespace", source[field].get("namespace"))
+
+
+def _namespace_errors(name: str, source: Object, path: str) -> Errors:
+    """Unlike a pod, a volume has no namespace of its own in which to look for what it names."""
+    if name in ("cinder", "storageos") and "secretRef" in source:
+        yield from needs(source["secretRef"], f"{path}.secretRef", "namespace")
+    if name == "iscsi" and "secretRef" in source:
+        yield from needs(source["secretRef"], f"{path}.secretRef", "name")
+    if source.get("secretNamespace") == "":
+        yield required(f"{path}.secretNamespace")
+    yield from if_set(dns_label, f"{path}.endpointsNamespace", source.get("endpointsNamespace"))
