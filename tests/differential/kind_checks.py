@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 
 from minik8s.api.resources import Resource
-from tests.harness.differential import compare, creating, patching, same, same_table, typed, updating
+from tests.harness.differential import TABLE, compare, creating, patching, same, same_table, steady, typed, updating
 from tests.harness.mutations import mutations
 
 
@@ -19,6 +19,7 @@ class Example:
     obj: dict
     status: dict | None = None
     label: str = ""
+    depth: int = 2
     known: dict = field(default_factory=dict)
     """Differences that are left on purpose: a pattern for the description of the case, and the reason."""
 
@@ -31,7 +32,7 @@ class Example:
 
     def changes(self, *, of_status=False):
         obj = self.obj | ({"status": self.status} if of_status else {})
-        for what, changed in mutations(self.resource, obj):
+        for what, changed in mutations(self.resource, obj, self.depth):
             if what.startswith("status") == of_status and not any(re.search(p, what) for p in self.known):
                 yield what, changed
 
@@ -52,7 +53,7 @@ def stored(pair, resource, obj, status=None):
     """The object on both servers. It is removed afterwards, since its name or its ports may be the whole cluster's."""
     name = obj["metadata"]["name"]
     try:
-        same(pair, creating(resource, obj), messages=True)
+        same(pair, creating(resource, obj))
         assert pair[0].exists(resource, name), "the example is not valid"
         if status:
             same(pair, patching(resource, name, {"status": status}, "status"))
@@ -102,3 +103,19 @@ def check_life(pair, example):
         assert not failures, "\n".join(failures)
         if "columns" not in example.known:
             same_table(pair, resource, name)
+
+
+def check_cells(pair, sampler, example, size):
+    """Whatever is valid can be shown in a table."""
+
+    def cells(api, obj):
+        body, options = typed(example.resource, obj), {"params": {"dryRun": "All"}, "headers": TABLE}
+        response = api.http.post(api.path(example.resource), json=body, **options)
+        if not response.is_success:
+            return response.status_code
+        table = response.json()
+        shown = table["rows"][0]["cells"][: len(table["columnDefinitions"])]
+        return re.sub(r"\b(\d+[smhdy]){1,2}\b|:3\d{4}/", "...", str(steady(shown)))
+
+    for what, obj in sampler(example.changes(), size):
+        assert cells(pair[0], obj) == cells(pair[1], obj), what

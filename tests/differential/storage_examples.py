@@ -22,13 +22,18 @@ ALLOCATED = {
     "reservedFor": [{"resource": "pods", "name": "a", "uid": "1"}],
 }
 NOT_COMPILED = {r"[eE]xpression\b": "CEL expressions that are never run are not compiled"}
-DEVICE_DIFFERENCES = NOT_COMPILED | empty_is_absent("requests", "devices") | {
-    "tolerations|distinctAttribute|binding|shareID|consumedCapacity|requestPolicy": "the real server keeps some fields whose gate is off",
-    "adminAccess": "it is checked before the rest, and only in the spec",
-    r"matchAttribute.*/abs": "the real server takes any name that has several slashes",
-    r"^spec.metadata = .*('uid'|\[\])": "the real server misspells uid, and refuses empty lists",
-    r"status.devices = .*(data|Data)": "what a driver reports of a device is not checked",
-}
+DEVICE_DIFFERENCES = (
+    NOT_COMPILED
+    | empty_is_absent("requests", "devices")
+    | {
+        "tolerations|distinctAttribute|binding|shareID|consumedCapacity|requestPolicy": "gated, yet partly kept",
+        "adminAccess": "it is checked before the rest, and only in the spec",
+        r"matchAttribute.*/abs": "the real server takes any name that has several slashes",
+        r"^spec.metadata = .*('uid'|\[\])": "the real server misspells uid, and refuses empty lists",
+        r"status.devices = .*(data|Data)": "what a driver reports of a device is not checked",
+    }
+)
+SECOND_SOURCE = {"spec.(cephfs|flexVolume|storageos) = ": "the real server names these otherwise, or lets them pass"}
 
 
 def storage(plural, kind, *, namespaced=False):
@@ -48,15 +53,48 @@ def claim(size="1Gi", **spec):
 
 
 BOUND = {"phase": "Bound", "accessModes": ["ReadWriteOnce"], "capacity": {"storage": "1Gi"}}
+SECRET = {"secretRef": {"name": "s", "namespace": "n"}}
+SOURCES = {
+    "hostPath": {"path": "/data"},
+    "nfs": {"server": "files", "path": "/"},
+    "csi": CSI,
+    "iscsi": {"targetPortal": "192.0.2.1", "iqn": "iqn.2001-04.com.example:disk", "chapAuthSession": True} | SECRET,
+    "fc": {"wwids": ["a"]},
+    "gcePersistentDisk": {"pdName": "a"},
+    "awsElasticBlockStore": {"volumeID": "a"},
+    "azureFile": {"secretName": "s", "shareName": "a"},
+    "azureDisk": {"diskName": "a", "diskURI": "https://example.com/a"},
+    "glusterfs": {"endpoints": "e", "path": "p"},
+    "rbd": {"monitors": ["a"], "image": "i"} | SECRET,
+    "cephfs": {"monitors": ["a"]} | SECRET,
+    "cinder": {"volumeID": "a"} | SECRET,
+    "flexVolume": {"driver": "a/b"} | SECRET,
+    "scaleIO": {"gateway": "g", "system": "s", "volumeName": "v"} | SECRET,
+    "storageos": {"volumeName": "v"} | SECRET,
+}
 RESOURCE_SLICES = devices("resourceslices", "ResourceSlice")
 EXAMPLES = [
     Example(
         r.PERSISTENT_VOLUMES,
         volume(hostPath={"path": "/data"}, storageClassName="manual", claimRef={"namespace": "a", "name": "b"}),
         {"phase": "Bound", "reason": "Why"},
+        depth=0,
+        known=SECOND_SOURCE,
     ),
-    Example(r.PERSISTENT_VOLUMES, volume(local={"path": "/mnt"}, nodeAffinity={"required": ON_NODE}), label="local"),
-    Example(r.PERSISTENT_VOLUMES, volume(csi=CSI, volumeAttributesClassName="fast"), label="csi"),
+    Example(
+        r.PERSISTENT_VOLUMES,
+        volume(local={"path": "/mnt"}, nodeAffinity={"required": ON_NODE}),
+        label="local",
+        depth=0,
+        known=SECOND_SOURCE | {"0.key (removed|= '')": "the real server overlooks this change of an immutable field"},
+    ),
+    Example(
+        r.PERSISTENT_VOLUMES,
+        volume(csi=CSI, volumeAttributesClassName="fast"),
+        label="csi",
+        depth=0,
+        known=SECOND_SOURCE,
+    ),
     Example(r.PERSISTENT_VOLUME_CLAIMS, claim(selector=SELECTOR), label="pending"),
     Example(
         r.PERSISTENT_VOLUME_CLAIMS,
@@ -89,7 +127,8 @@ EXAMPLES = [
     Example(
         storage("volumeattachments", "VolumeAttachment"),
         named("a", spec={"attacher": "csi.example.com", "nodeName": "n", "source": {"persistentVolumeName": "v"}}),
-        {"attached": True},
+        {"attached": True, "attachError": {"message": "no"}},
+        depth=0,
     ),
     Example(
         devices("deviceclasses", "DeviceClass"),
@@ -120,6 +159,7 @@ EXAMPLES = [
                 ],
             },
         ),
-        known=DEVICE_DIFFERENCES | {r"devices.0.(all|node|taints|binds)|Counters|perDevice": "the real server counts a field that it drops as a change"},
+        known=DEVICE_DIFFERENCES
+        | {r"devices.0.(all|node|taints|binds)|Counters|perDevice": "dropped, yet counted as a change"},
     ),
 ]

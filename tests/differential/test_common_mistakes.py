@@ -9,7 +9,8 @@ from tests.differential.cluster_examples import NEW_EVENTS, THEN
 from tests.differential.kind_checks import named, stored
 from tests.differential.network_examples import DNS, WEB, ingress, route, service
 from tests.differential.storage_examples import BOUND, ON_NODE, claim, volume
-from tests.harness.differential import creating, patching, same, same_table, updating
+from tests.harness.api import APPLY
+from tests.harness.differential import creating, patching, same, same_table, typed, updating
 
 NOT_BASE64 = "not base64!"
 PORT = {"port": 80}
@@ -92,7 +93,9 @@ CREATES = {
         ingress(rules=[route(type_=None)]),
         ingress(rules=[route("api"), route("/a//b/.."), route("/api(/|$)(.*)", "ImplementationSpecific")]),
         ingress(rules=[route(host=host) for host in ("192.0.2.1", "*", "a.*.com", "example.com:80", "*.a.com")]),
-        ingress(rules=[route(backend={}), route(backend={"service": {"name": "a", "port": {"name": "a", "number": 1}}})]),
+        ingress(
+            rules=[route(backend={}), route(backend={"service": {"name": "a", "port": {"name": "a", "number": 1}}})]
+        ),
         ingress(rules=[route(backend={"service": {"name": "a"}})]),
         annotated(ingress(rules=[route()]), {"kubernetes.io/ingress.class": "nginx"}),
         annotated(ingress(rules=[route()], ingressClassName="a"), {"kubernetes.io/ingress.class": "nginx"}),
@@ -226,13 +229,20 @@ CHANGES = [
     (r.CONFIG_MAPS, named("c", immutable=True), None, {"immutable": False, "data": {"a": "b"}}),
     (r.PERSISTENT_VOLUME_CLAIMS, claim("2Gi"), BOUND, {"spec": {"resources": {"requests": {"storage": "1Gi"}}}}),
     (r.PERSISTENT_VOLUME_CLAIMS, claim(), None, {"spec": {"storageClassName": "late", "volumeName": "v"}}),
-    (r.STORAGE_CLASSES, named("fixed", provisioner="a"), None, {"provisioner": "b", "reclaimPolicy": "Retain", "parameters": {"a": "b"}}),
+    (
+        r.STORAGE_CLASSES,
+        named("fixed", provisioner="a"),
+        None,
+        {"provisioner": "b", "reclaimPolicy": "Retain", "parameters": {"a": "b"}},
+    ),
     (r.PRIORITY_CLASSES, named("fixed", value=1), None, {"value": 2, "preemptionPolicy": "Never"}),
     (r.NODES, node(podCIDR="10.9.0.0/24"), None, {"spec": {"podCIDR": "10.8.0.0/24"}}),
 ]
 
 
-@pytest.mark.parametrize(("resource", "obj", "status", "patch"), CHANGES, ids=lambda value: getattr(value, "plural", ""))
+@pytest.mark.parametrize(
+    ("resource", "obj", "status", "patch"), CHANGES, ids=lambda value: getattr(value, "plural", "")
+)
 def test_change(pair, resource, obj, status, patch):
     with stored(pair, resource, obj, status):
         same(pair, patching(resource, obj["metadata"]["name"], patch), messages=True)
@@ -253,8 +263,16 @@ LONG_CELLS = [
     (r.SERVICES, service(type="LoadBalancer", allocateLoadBalancerNodePorts=False)),
     (r.NETWORK_POLICIES, policy()),
     (r.NODES, node()),
-    (r.STORAGE_CLASSES, annotated(named("marked", provisioner="a"), {"storageclass.kubernetes.io/is-default-class": "true"})),
-    (r.INGRESS_CLASSES, annotated(named("marked", spec={"controller": "a.io/b"}), {"ingressclass.kubernetes.io/is-default-class": "true"})),
+    (
+        r.STORAGE_CLASSES,
+        annotated(named("marked", provisioner="a"), {"storageclass.kubernetes.io/is-default-class": "true"}),
+    ),
+    (
+        r.INGRESS_CLASSES,
+        annotated(
+            named("marked", spec={"controller": "a.io/b"}), {"ingressclass.kubernetes.io/is-default-class": "true"}
+        ),
+    ),
 ]
 
 
@@ -262,3 +280,18 @@ LONG_CELLS = [
 def test_empty_and_crowded_cells(pair, resource, obj):
     with stored(pair, resource, obj):
         same_table(pair, resource, obj["metadata"]["name"])
+
+
+@pytest.mark.parametrize(
+    ("resource", "versions"),
+    [
+        (r.SECRETS, [named("s", stringData={"a": "b", "c": "d"}), named("s", stringData={"a": "changed"})]),
+        (r.SERVICES, [service(type="NodePort"), service(type="NodePort", ports=[WEB, DNS]), service()]),
+        (r.PERSISTENT_VOLUME_CLAIMS, [claim(), claim()]),
+    ],
+    ids=["secret", "service", "claim"],
+)
+def test_applying_one_manifest_after_another(pair, resource, versions):
+    for obj in versions:
+        name, body = obj["metadata"]["name"], typed(resource, obj)
+        same(pair, patching(resource, name, body, content_type=APPLY, fieldManager="test"), messages=True)

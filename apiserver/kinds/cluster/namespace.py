@@ -12,6 +12,7 @@ from ...registry.metadata import follows, validate_finalizer_domains
 from ...registry.strategy import Strategy, field_at
 from ...registry.subresources import Facet, put_back
 from ...schema.defaults import default_values, defaults_for
+from ..rules import each
 
 default_values("core.v1.NamespaceStatus", phase="Active")
 
@@ -22,12 +23,10 @@ def _label_with_name(namespace: Object) -> None:
         namespace["metadata"].setdefault("labels", {})["kubernetes.io/metadata.name"] = name
 
 
-def _finalizer_errors(namespace: Object) -> Errors:
-    finalizers = namespace["spec"].get("finalizers", [])
-    for finalizer in finalizers:
-        yield from follows(qualified_name, "spec.finalizers", finalizer)
-    for error in validate_finalizer_domains(finalizers, ""):
-        yield error._replace(field="spec.finalizers")
+def _finalizer_errors(finalizer: str, path: str) -> Errors:
+    yield from follows(qualified_name, path, finalizer)
+    for error in validate_finalizer_domains([finalizer], ""):
+        yield error._replace(field=path)
 
 
 class Finalize(Facet):
@@ -37,7 +36,8 @@ class Finalize(Facet):
         put_back(obj, old, ["status"])
 
     def validate(self, call: Call, obj: Object, old: Object) -> Iterable[FieldError]:
-        return _finalizer_errors(obj)
+        for path, finalizer in each(obj["spec"], "finalizers", "spec"):
+            yield from _finalizer_errors(finalizer, path)
 
 
 class NamespaceStrategy(Strategy):
@@ -58,7 +58,8 @@ class NamespaceStrategy(Strategy):
         put_back(obj, old, ["spec"])
 
     def validate(self, obj: Object) -> Iterable[FieldError]:
-        return _finalizer_errors(obj)
+        for finalizer in obj["spec"].get("finalizers", ()):
+            yield from _finalizer_errors(finalizer, "spec.finalizers")
 
     def validate_status(self, obj: Object, old: Object) -> Errors:
         phase, state = ("Terminating", "not empty") if is_deleting(obj) else ("Active", "empty")

@@ -76,7 +76,8 @@ def _pick(numbers: range, kept: int, is_free: Callable[[int], bool]) -> int | No
 
 def assign_node_ports(call: Call, spec: Object, old: Object | None, *, health_check: bool) -> None:
     """Checks the node ports that are asked for, and picks the others. Protocols on one port share a node port."""
-    held, ports = node_ports_of(old), spec.get("ports", ())
+    ports = spec.get("ports", ())
+    held = {port.get("nodePort") for port in old["spec"].get("ports", ())} if old else set()
     asked_by: dict[int, int] = {}
     for path, port in each(spec, "ports", "spec"):
         if (wanted := port.get("nodePort")) and wanted not in held:

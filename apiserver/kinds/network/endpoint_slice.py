@@ -53,13 +53,12 @@ class EndpointSliceStrategy(Strategy):
 
     def validate(self, obj: Object) -> Errors:
         yield from must_be_one_of("addressType", obj["addressType"], _ADDRESS_TYPES)
-        yield from _endpoint_errors(obj)
+        yield from _endpoint_errors(obj, [])
         yield from _port_errors(obj)
 
     def validate_update(self, obj: Object, old: Object) -> Errors:
         yield from must_be_one_of("addressType", obj["addressType"], _ADDRESS_TYPES)
-        if obj["endpoints"] != old["endpoints"]:
-            yield from _endpoint_errors(obj)
+        yield from _endpoint_errors(obj, old["endpoints"] or [])
         yield from _port_errors(obj)
         yield from immutable("addressType", obj["addressType"], old["addressType"])
 
@@ -73,11 +72,15 @@ class EndpointSliceStrategy(Strategy):
                     yield from ip_warnings(here, address)
 
 
-def _endpoint_errors(obj: Object) -> Errors:
+def _endpoint_errors(obj: Object, checked: list[Object]) -> Errors:
+    """An update usually changes one endpoint of many, so those that were `checked` before are skipped."""
+    known = {endpoint["addresses"][0]: endpoint for endpoint in checked}
     yield from at_most("endpoints", obj["endpoints"], 1000)
     for path, endpoint in each(obj, "endpoints", ""):
         if not endpoint["addresses"]:
             yield required(f"{path}.addresses", "must contain at least 1 address")
+        elif known.get(endpoint["addresses"][0]) == endpoint:
+            continue
         yield from at_most(f"{path}.addresses", endpoint["addresses"], 100)
         for here, address in each(endpoint, "addresses", path):
             yield from _address_errors(here, address, obj["addressType"])

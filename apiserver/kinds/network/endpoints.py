@@ -47,10 +47,17 @@ class EndpointsStrategy(Strategy):
     columns = (NAME, Column("Endpoints", _backends), AGE)
 
     def validate(self, obj: Object) -> Errors:
+        return self.validate_update(obj, {})
+
+    def validate_update(self, obj: Object, old: Object) -> Errors:
+        """An update usually changes one address of many, so the others are not checked again."""
+        known = {address["ip"]: address for subset in old.get("subsets", ()) for _, address in _addresses(subset, "")}
         for path, subset in each(obj, "subsets", ""):
             if "addresses" not in subset and "notReadyAddresses" not in subset:
                 yield required(path, "must specify `addresses` or `notReadyAddresses`")
             for here, address in _addresses(subset, path):
+                if known.get(address["ip"]) == address:
+                    continue
                 yield from validate_ip(f"{here}.ip", address["ip"])
                 yield from if_set(dns_label, f"{here}.hostname", address.get("hostname"))
                 yield from if_set(dns_subdomain, f"{here}.nodeName", address.get("nodeName"))

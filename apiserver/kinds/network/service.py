@@ -61,7 +61,8 @@ def _external_addresses(service: Object) -> str:
 
 def _ports(service: Object) -> str:
     def shown(port: Object) -> str:
-        return f"{port['port']}{':' * ('nodePort' in port)}{port.get('nodePort', '')}/{port['protocol']}"
+        on_nodes = f":{port['nodePort']}" if port.get("nodePort", 0) > 0 else ""
+        return f"{port['port']}{on_nodes}/{port['protocol']}"
 
     return ",".join(map(shown, service["spec"].get("ports", ()))) or NONE
 

@@ -25,6 +25,7 @@ from ..rules import (
 )
 from .volume_spec import validate_volume_spec
 
+_FAILURES = ("attachError", "detachError")
 _GROUP_POLICIES = ("File", "None", "ReadWriteOnceWithFSType")
 
 default_values(
@@ -144,21 +145,32 @@ class VolumeAttachmentStrategy(Strategy):
     )
 
     def validate(self, obj: Object) -> Errors:
-        spec, source = obj["spec"], obj["spec"]["source"]
+        spec = obj["spec"]
+        yield from _attachment_errors(spec)
         yield from validate_driver_name("spec.attacher", spec["attacher"])
-        yield from follows(dns_subdomain, "spec.nodeName", spec["nodeName"])
-        if len(source) != 1:
-            error = forbidden if source else required
-            yield error("spec.source", "must specify exactly one of inlineVolumeSpec and persistentVolumeName")
-        elif "inlineVolumeSpec" in source:
-            yield from validate_volume_spec(source["inlineVolumeSpec"], "spec.source.inlineVolumeSpec", inline=True)
-        elif not source["persistentVolumeName"]:
-            yield required("spec.source.persistentVolumeName", "must specify non empty persistentVolumeName")
-        yield from if_set(dns_subdomain, "spec.source.persistentVolumeName", source.get("persistentVolumeName"))
+        yield from if_set(dns_subdomain, "spec.source.persistentVolumeName", spec["source"].get("persistentVolumeName"))
 
     def validate_update(self, obj: Object, old: Object) -> Errors:
-        return immutable("spec", obj["spec"], old["spec"])
+        yield from _attachment_errors(obj["spec"])
+        yield from immutable("spec", obj["spec"], old["spec"])
+
+    def prepare_status(self, call: Call, obj: Object, old: Object) -> None:
+        for name in _FAILURES:
+            obj["status"].get(name, {}).pop("errorCode", None)  # it is behind a feature gate
 
     def validate_status(self, obj: Object, old: Object) -> Errors:
-        for name in ("attachError", "detachError"):
+        for name in _FAILURES:
             yield from no_longer(f"status.{name}.message", obj["status"].get(name, {}).get("message"), 1024)
+
+
+def _attachment_errors(spec: Object) -> Errors:
+    source = spec["source"]
+    yield from needs(spec, "spec", "attacher")
+    yield from follows(dns_subdomain, "spec.nodeName", spec["nodeName"])
+    if len(source) != 1:
+        error = forbidden if source else required
+        yield error("spec.source", "must specify exactly one of inlineVolumeSpec and persistentVolumeName")
+    elif "inlineVolumeSpec" in source:
+        yield from validate_volume_spec(source["inlineVolumeSpec"], "spec.source.inlineVolumeSpec", inline=True)
+    elif not source["persistentVolumeName"]:
+        yield required("spec.source.persistentVolumeName", "must specify non empty persistentVolumeName")

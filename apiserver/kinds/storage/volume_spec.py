@@ -8,13 +8,13 @@ from minik8s.api.quantity import milli
 
 from ...registry.invalid import Errors, forbidden, invalid, required, unsupported
 from ...schema.defaults import default_values
-from ...schema.table import type_named
 from ..rules import if_set, must_follow, needs, one_of, validate_driver_name
 from ..scheduling_rules import validate_node_selector
 from ..workloads.podspec.disks import DISK_SOURCES
 from ..workloads.podspec.syntax import no_backsteps
 from .claim_spec import VOLUME_MODES, validate_access_modes
 
+_REPORTED_AS = {"gcePersistentDisk": "persistentDisk"}
 _CSI_SECRETS = (
     "controllerPublishSecretRef",
     "controllerExpandSecretRef",
@@ -27,8 +27,7 @@ default_values("core.v1.PersistentVolumeSpec", persistentVolumeReclaimPolicy="Re
 
 def sources_of(spec: Object) -> Object:
     """The fields that say where the data is. A valid volume has one."""
-    fields = type_named("core.v1.PersistentVolumeSpec").fields
-    return {f.name: spec[f.name] for f in fields if f.name in spec and f.type.endswith("VolumeSource")}
+    return {name: spec[name] for name in (*DISK_SOURCES, "local", "csi") if name in spec}
 
 
 def validate_volume_spec(spec: Object, path: str, *, inline: bool = False) -> Errors:
@@ -42,7 +41,7 @@ def validate_volume_spec(spec: Object, path: str, *, inline: bool = False) -> Er
     if not sources:
         yield required(path, "must specify a volume type")
     for name, source in sources[:1]:
-        yield from _source_errors(name, source, f"{path}.{name}")
+        yield from _source_errors(name, source, f"{path}.{_REPORTED_AS.get(name, name)}")
     for name, _ in sources[1:]:
         yield forbidden(f"{path}.{name}", "may not specify more than 1 volume type")
     if policy == "Recycle" and "hostPath" in spec and posixpath.normpath(spec["hostPath"]["path"]) == "/":
@@ -64,7 +63,7 @@ def _own_errors(spec: Object, path: str) -> Errors:
             yield invalid(f"{path}.capacity[{name}]", amount, "must be greater than zero")
     yield from if_set(dns_subdomain, f"{path}.storageClassName", spec.get("storageClassName"))
     if "nodeAffinity" not in spec:
-        if "local" in spec:
+        if list(sources_of(spec)) == ["local"]:
             yield required(f"{path}.nodeAffinity", "Local volume requires node affinity")
     elif "required" not in spec["nodeAffinity"]:
         yield required(f"{path}.nodeAffinity.required", "must specify required node constraints")
