@@ -9,7 +9,7 @@ from minik8s.api.errors import ApiError, bad_request, internal_error, method_not
 from minik8s.api.objects import Object
 from minik8s.api.resources import NODES
 
-from .hosts import Hosts
+from .nodes.hosts import Hosts
 
 
 def admin_app(hosts: Hosts) -> ASGIApp:

@@ -11,12 +11,12 @@ from minik8s.runtime.kubeconfig import load_kubeconfig
 from minik8s.runtime.process import FatalError, run_process, run_together
 
 from .admin import admin_app
-from .heartbeats import Heartbeats
-from .hosts import Hosts
-from .machine import Machine
-from .nodes import NodeStatusLoop
+from .nodes.heartbeats import Heartbeats
+from .nodes.hosts import Hosts
+from .nodes.machine import Machine
+from .nodes.status import NodeStatusLoop
 from .options import kubelet_flags, machines_of
-from .pods import PodLoop
+from .pods.loop import PodLoop
 
 
 async def run(flags: Namespace, machines: Sequence[Machine]) -> None:

@@ -8,7 +8,7 @@ from minik8s.api.objects import Object
 from minik8s.api.quantity import parse_quantity
 from minik8s.runtime.flags import Flags, boolean, positive_count
 
-from .machine import HIGHEST_NUMBER, Machine
+from .nodes.machine import HIGHEST_NUMBER, Machine
 
 _EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute")
 

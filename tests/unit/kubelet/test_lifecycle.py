@@ -1,10 +1,10 @@
 import pytest
 
 from minik8s.api.conditions import conditions_of, find_condition
-from minik8s.kubelet_fake import lifecycle
-from minik8s.kubelet_fake.containers import Containers
-from minik8s.kubelet_fake.images import resolve
-from minik8s.kubelet_fake.lifecycle import Sandbox
+from minik8s.kubelet_fake.images.names import resolve
+from minik8s.kubelet_fake.pods import lifecycle
+from minik8s.kubelet_fake.pods.containers import Containers
+from minik8s.kubelet_fake.pods.lifecycle import Sandbox
 from minik8s.runtime.actions import Event, Update
 from tests.harness.manifests import pod_spec
 from tests.harness.scheduling import container

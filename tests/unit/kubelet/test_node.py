@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from minik8s.api.fit import requests_of
-from minik8s.kubelet_fake.addresses import Addresses
-from minik8s.kubelet_fake.admission import Tenants, obstacle_to_resize, rejection_of
-from minik8s.kubelet_fake.machine import HIGHEST_NUMBER, Machine
-from minik8s.kubelet_fake.nodes import report
+from minik8s.kubelet_fake.nodes.admission import Tenants, obstacle_to_resize, rejection_of
+from minik8s.kubelet_fake.nodes.machine import HIGHEST_NUMBER, Machine
+from minik8s.kubelet_fake.nodes.status import report
+from minik8s.kubelet_fake.pods.addresses import Addresses
 from tests.harness.manifests import pod, pod_spec
 from tests.harness.scheduling import container
 

@@ -11,11 +11,11 @@ from minik8s.runtime.context import Context
 from minik8s.runtime.controller import Loop
 from minik8s.runtime.events import Source
 
+from ..nodes.admission import Rejection, Tenant, obstacle_to_resize, rejection_of
+from ..nodes.hosts import Host, Hosts
 from . import lifecycle
 from .addresses import Addresses, pod_range
-from .admission import Rejection, Tenant, obstacle_to_resize, rejection_of
 from .containers import Containers
-from .hosts import Host, Hosts
 from .lifecycle import Sandbox
 
 PodKey = tuple[Host, Key]

@@ -5,7 +5,7 @@ from ipaddress import IPv4Network, IPv6Network, ip_network
 
 from minik8s.api.objects import Object
 
-from .machine import Machine
+from ..nodes.machine import Machine
 
 Network = IPv4Network | IPv6Network
 _parse_network = lru_cache(maxsize=None)(ip_network)

@@ -12,7 +12,7 @@ from minik8s.api.pods import is_sidecar
 from minik8s.api.times import timestamp
 from minik8s.runtime.actions import Event
 
-from .images import resolve
+from ..images.names import resolve
 
 INIT, MAIN, EPHEMERAL = "initContainers", "containers", "ephemeralContainers"
 STATUS_FIELDS = {INIT: "initContainerStatuses", MAIN: "containerStatuses", EPHEMERAL: "ephemeralContainerStatuses"}

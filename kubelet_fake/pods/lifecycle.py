@@ -9,7 +9,7 @@ from minik8s.api.resources import PODS
 from minik8s.api.times import timestamp
 from minik8s.runtime.actions import Event, Plan, update_status
 
-from .admission import Rejection
+from ..nodes.admission import Rejection
 from .containers import Containers
 
 DEADLINE_MESSAGE = "Pod was active on the node longer than the specified deadline"

@@ -1,0 +1,1 @@
+"""Container images: their names, and the catalogue of what is in them."""

@@ -1,0 +1,1 @@
+"""The simulated machines: their Node objects, heartbeats and room for pods."""

@@ -1,0 +1,1 @@
+"""The life of a pod on its node, from admission to deletion."""
