@@ -3,6 +3,7 @@
 from minik8s.api.objects import Key, Object, name_of
 from minik8s.api.resources import PRIORITY_CLASSES
 
+from ..registry.subresources import put_back
 from ..store.collection import Collection
 from .chain import Attempt, Plugin
 from .refusal import refusal
@@ -20,8 +21,8 @@ class Priority(Plugin):
 
     def admit(self, attempt: Attempt) -> None:
         spec = attempt.obj["spec"]
-        if attempt.old:
-            spec |= {name: attempt.old["spec"][name] for name, *_ in _COMPUTED if name in attempt.old["spec"]} | spec
+        if attempt.old:  # a manifest that replaces the pod does not have what was computed
+            put_back(spec, attempt.old["spec"], [name for name, *_ in _COMPUTED if name not in spec])
             return
         chosen = _class_of(attempt)
         for name, source, words in _COMPUTED:

@@ -61,7 +61,7 @@ def _mount_token(spec: Object) -> None:
     name, is_needed = existing or VOLUME_PREFIX + random_suffix(), False
     for container in (*spec.get("initContainers", ()), *(spec["containers"] or ())):
         mounts = container.setdefault("volumeMounts", [])
-        if not mounts or all(mount["mountPath"] != TOKEN_PATH for mount in mounts):
+        if all(mount["mountPath"] != TOKEN_PATH for mount in mounts):
             mounts.append({"name": name, "readOnly": True, "mountPath": TOKEN_PATH})
             is_needed = True
     if is_needed and not existing:

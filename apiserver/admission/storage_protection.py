@@ -1,13 +1,13 @@
 """StorageObjectInUseProtection: a finalizer keeps storage from going while it is in use. A controller removes it."""
 
-from minik8s.api.volumes import CLAIM_PROTECTION, VOLUME_PROTECTION
+from minik8s.api.volumes import ATTRIBUTES_CLASS_PROTECTION, CLAIM_PROTECTION, VOLUME_PROTECTION
 
 from .chain import Attempt, Plugin
 
 _FINALIZERS = {
     "persistentvolumeclaims": CLAIM_PROTECTION,
     "persistentvolumes": VOLUME_PROTECTION,
-    "volumeattributesclasses.storage.k8s.io": "kubernetes.io/vac-protection",
+    "volumeattributesclasses.storage.k8s.io": ATTRIBUTES_CLASS_PROTECTION,
 }
 
 

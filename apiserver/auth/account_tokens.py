@@ -2,12 +2,12 @@
 
 import base64
 import hmac
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from minik8s.api.errors import ApiError
+from minik8s.api.errors import internal_error
 from minik8s.api.objects import Key, Object, is_deleting, uid_of
 from minik8s.api.resources import NODES, PODS, SECRETS, SERVICE_ACCOUNTS, Resource
 from minik8s.api.times import parse_timestamp
@@ -19,6 +19,7 @@ from .quoting import quoted_list
 from .user import CREDENTIAL_ID, User, signed_in
 
 BINDABLE = {"pod": PODS, "secret": SECRETS, "node": NODES}
+Keys = TypeVar("Keys")
 _RECHECK_SECONDS = 10
 _DELETION_LEEWAY = 60
 
@@ -40,15 +41,11 @@ class AccountTokens:
 
     @cached_property
     def signing_key(self) -> SigningKey:
-        if not self._signing_pem:
-            raise _not_configured()
-        return SigningKey(self._signing_pem)
+        return _parse(SigningKey, self._signing_pem, "--service-account-signing-key-file")
 
     @cached_property
     def verifying_keys(self) -> VerifyingKeys:
-        if not self._verifying_pem:
-            raise _not_configured()
-        return VerifyingKeys(self._verifying_pem)
+        return _parse(VerifyingKeys, self._verifying_pem, "--service-account-key-file")
 
     def identify(self, token: str, audiences: Sequence[str]) -> Identity:
         """The signature and the lifetime are checked every few seconds; the objects that it names, every time."""
@@ -117,5 +114,8 @@ def _read(path: Path | None) -> bytes:
         raise FatalError(f"cannot read the ServiceAccount key {path}: {error.strerror}") from error
 
 
-def _not_configured() -> ApiError:
-    return ApiError(501, "NotImplemented", "the API server was started without --service-account-signing-key-file")
+def _parse(load: Callable[[bytes], Keys], pem: bytes, flag: str) -> Keys:
+    try:
+        return load(pem)
+    except ValueError as error:
+        raise internal_error(f"the API server has no usable {flag}: {error}") from error

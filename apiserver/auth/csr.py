@@ -31,7 +31,11 @@ def request_problem(csr: Object) -> str | None:
     from cryptography.exceptions import UnsupportedAlgorithm
 
     try:
-        return None if parse_request(csr).is_signature_valid else "x509: signature verification failure"
+        if (request := parse_request(csr)).is_signature_valid:
+            return None
+        if (digest := request.signature_hash_algorithm) and digest.name in ("md5", "sha1"):
+            return f"x509: cannot verify signature: insecure algorithm {digest.name}"
+        return "x509: signature verification failure"
     except (ValueError, UnsupportedAlgorithm) as error:
         return str(error)
 

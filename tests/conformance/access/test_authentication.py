@@ -83,9 +83,13 @@ def test_without_credentials_only_health_and_version_answer(nobody):
     assert nobody.get("/version", headers={"impersonate-user": "admin"}).status_code == 403
 
 
-@pytest.mark.parametrize("token", ["wrong", "a.b.c", "abcdef.0123456789abcdef", "é".encode().decode("latin-1")])
+@pytest.mark.parametrize(
+    "token",
+    ["wrong", "a.b.c", "abcdef.0123456789abcdef", "é.é.é", "W1tb" * 2000 + ".e30.AA", "eyJhbGciOltdfQ.e30.AA"],
+    ids=lambda token: token[:20],
+)
 def test_bad_credentials_are_refused_even_where_none_are_needed(nobody, token):
-    response = nobody.get("/version", headers={"authorization": f"Bearer {token}".encode("latin-1")})
+    response = nobody.get("/version", headers={"authorization": f"Bearer {token}".encode()})
     assert (response.status_code, response.json()["message"]) == (401, "Unauthorized")
 
 

@@ -54,3 +54,10 @@ async def test_a_finalizer_does_not_keep_a_token_alive(registry, clock):
     clock.now += 60
     with pytest.raises(TokenError, match="has been invalidated"):
         identify_token(registry, token)
+
+
+@pytest.mark.parametrize("content", [b"", b"not a key"])
+async def test_a_bad_key_file_is_named(registry, content):
+    registry.settings.service_account_signing_key_file.write_bytes(content)
+    with pytest.raises(ApiError, match="no usable --service-account-signing-key-file"):
+        new_token(registry)
