@@ -1,0 +1,160 @@
+"""What the everyday commands share: options, input files, and carrying on after a failure."""
+
+import contextlib
+import re
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from typing import Literal
+
+from ..system.cpu import COMMAND, PER_BYTE
+from ..system.process import Process, Program
+from ..system.streams import LONGEST_LINE, Stream
+from .options import CommandError, Options, parse
+
+STEP = COMMAND / 20
+"""The simulated time for one line, one file or one statement."""
+MOST_HELD = 16 * 1024 * 1024
+"""How much of its input a command may keep in memory."""
+_DESCRIPTORS = {"/dev/stdin": 0, "/dev/stdout": 1, "/dev/stderr": 2}
+
+
+class Command(Options):
+    """One run of a command."""
+
+    def __init__(self, process: Process, options: Options, failure_code: int) -> None:
+        super().__init__(options.given, options.operands)
+        self.process, self.files, self.write = process, process.files, process.write
+        self.failure_code, self.exit_code = failure_code, 0
+
+    async def complain(self, message: str) -> None:
+        self.exit_code = await self.process.fail(message, self.failure_code)
+
+    @contextlib.asynccontextmanager
+    async def attempt(self, about: str) -> AsyncIterator[None]:
+        """Reports a failed system call as `name: about: reason`, and carries on."""
+        await self.process.work(STEP * 4)
+        try:
+            yield
+        except (BrokenPipeError, CommandError):
+            raise
+        except OSError as error:
+            await self.complain(f"{about}: {error.strerror}")
+
+    def open(self, name: str, mode: Literal["r", "w", "a"] = "r") -> Stream:
+        if name == "-":
+            return self.process.stream(0 if mode == "r" else 1)
+        if name in _DESCRIPTORS:
+            return self.process.stream(_DESCRIPTORS[name])
+        if match := re.fullmatch(r"/(?:dev|proc/self)/fd/([0-9]{1,4})", name):
+            return self.process.stream(int(match[1]))
+        return self.files.open(name, mode)
+
+    async def inputs(self, names: Sequence[str] | None = None, about: str = "{}") -> AsyncIterator[tuple[str, Stream]]:
+        """Those of the operands that can be opened, or standard input if there are no operands."""
+        for name in (self.operands if names is None else names) or ["-"]:
+            stream = None
+            async with self.attempt(about.format(name)):
+                stream = self.open(name)
+            if stream:
+                yield name, stream
+
+    async def chunks(self, stream: Stream) -> AsyncIterator[bytes]:
+        while data := await stream.read():
+            await self.process.work(STEP + len(data) * PER_BYTE)
+            yield data
+
+    async def lines(self, stream: Stream, end: bytes = b"\n") -> AsyncIterator[bytes]:
+        """Each with its `end`, which the last may lack."""
+        partial = b""
+        async for chunk in self.chunks(stream):
+            *whole, partial = (partial + chunk).split(end)
+            for line in whole:
+                await self.process.work(STEP)
+                yield line + end
+            bounded(len(partial), LONGEST_LINE)
+        if partial:
+            yield partial
+
+    async def all_lines(self, names: Sequence[str] | None = None) -> AsyncIterator[bytes]:
+        """Of all inputs, without their newlines."""
+        async for _, stream in self.inputs(names):
+            async for line in self.lines(stream):
+                yield line.removesuffix(b"\n")
+
+    async def read_all(self, stream: Stream) -> bytes:
+        content = bytearray()
+        async for chunk in self.chunks(stream):
+            content += chunk
+            bounded(len(content))
+        return bytes(content)
+
+    async def send(self, stream: Stream, data: bytes) -> None:
+        await stream.write(data)
+        await self.process.work(STEP + len(data) * PER_BYTE)
+
+
+async def collected(lines: AsyncIterator[bytes]) -> list[bytes]:
+    kept, size = [], 0
+    async for line in lines:
+        kept.append(line)
+        size = bounded(size + len(line) + 128)
+    return kept
+
+
+def bounded(size: int, most: int = MOST_HELD) -> int:
+    if size > most:
+        raise CommandError("out of memory")
+    return size
+
+
+def encoded(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def decoded(data: bytes) -> str:
+    return data.decode(errors="surrogateescape")
+
+
+def command(
+    specification: str = "",
+    *,
+    least: int = 0,
+    most: int | None = None,
+    in_order: bool = False,
+    failure_code: int = 1,
+    rewrite: Callable[[list[str]], list[str]] = list,
+) -> Callable[[Callable[[Command], Awaitable[int | None]]], Program]:
+    """Makes a program that takes these options, and from `least` to `most` operands.
+
+    `rewrite` turns traditional arguments, as in `head -5` or `tar xf`, into options.
+    """
+
+    def decorate(body: Callable[[Command], Awaitable[int | None]]) -> Program:
+        async def program(process: Process) -> int:
+            try:
+                if process.argv[1:] == ["--help"]:
+                    await process.write(_usage(process.argv[0], specification))
+                    return 0
+                options = parse(rewrite(process.argv[1:]), specification, in_order=in_order)
+                if len(options.operands) < least:
+                    raise CommandError("missing operand")
+                if most is not None and len(options.operands) > most:
+                    raise CommandError(f"extra operand '{options.operands[most]}'")
+                run = Command(process, options, failure_code)
+                return await body(run) or run.exit_code
+            except CommandError as error:
+                return await process.fail(str(error.strerror), error.exit_code or failure_code)
+
+        return program
+
+    return decorate
+
+
+def _usage(name: str, specification: str) -> str:
+    lines = (
+        ", ".join(("-" if len(alias) == 1 else "--") + alias for alias in entry.rstrip("=?").split("|"))
+        + (" VALUE" if entry.endswith("=") else "")
+        for entry in specification.split()
+    )
+    return f"Usage: {name} [OPTIONS] [OPERANDS]\n\nminik8s simulates these options:\n" + "".join(
+        f"\t{line}\n" for line in lines
+    )
