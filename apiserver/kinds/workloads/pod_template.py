@@ -12,7 +12,7 @@ from .workload import Workload, container_columns
 class PodTemplateStrategy(Workload):
     serves = ("", "v1", "podtemplates")
     template_path = ("template",)
-    finalizers_need_domain = returns_deleted_object = True
+    returns_deleted_object = True
     names_pods = False
     columns = (
         NAME,

@@ -26,7 +26,7 @@ _NOT_A_PERCENTAGE = (
 
 
 class Workload(Strategy):
-    has_generation = True
+    has_generation = finalizers_need_domain = True
     template_path: tuple[str, ...] = TEMPLATE
     names_pods = True
     """Whether its name becomes part of its pods' host names."""
@@ -86,7 +86,8 @@ def is_zero(value: int | str) -> bool:
 def validate_selected_labels(spec: Object, path: str = "spec") -> Errors:
     labels = spec["template"]["metadata"].get("labels")
     if not from_label_selector(spec.get("selector")).matches(labels_of(spec["template"])):
-        yield invalid(f"{path}.template.metadata.labels", labels, "`selector` does not match template `labels`")
+        shown = labels and dict(sorted(labels.items()))
+        yield invalid(f"{path}.template.metadata.labels", shown, "`selector` does not match template `labels`")
 
 
 def validate_selector(spec: Object, kind: str) -> Errors:

@@ -24,6 +24,7 @@ def _controller(revision: Object) -> str:
 
 class ControllerRevisionStrategy(Strategy):
     serves = ("apps", "v1", "controllerrevisions")
+    finalizers_need_domain = True
     columns = (NAME, Column("Controller", _controller), Column("Revision", count_at("revision"), "integer"), AGE)
 
     def validate(self, obj: Object) -> Errors:

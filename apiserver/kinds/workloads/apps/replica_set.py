@@ -90,7 +90,6 @@ class _ControllerScale(Scale):
 
 class ReplicationControllerStrategy(_Replicating):
     serves = ("", "v1", "replicationcontrollers")
-    finalizers_need_domain = True
     default_propagation = "Orphan"
     subresources = {"scale": _ControllerScale()}
     columns = (*_COLUMNS, Column("Selector", lambda obj: pairs(obj["spec"]["selector"]), priority=1))

@@ -68,7 +68,6 @@ def _last_schedule(cron_job: Object) -> str:
 
 class CronJobStrategy(Workload):
     serves = ("batch", "v1", "cronjobs")
-    finalizers_need_domain = True
     template_path = ("spec", "jobTemplate", "spec", "template")
     columns = (
         NAME,

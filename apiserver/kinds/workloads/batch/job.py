@@ -1,7 +1,7 @@
 """Job."""
 
 from minik8s.api.conditions import is_true
-from minik8s.api.names import dns_label
+from minik8s.api.names import dns_label, label_value
 from minik8s.api.objects import Object, is_deleting, labels_of
 from minik8s.api.selectors import from_label_selector
 from minik8s.api.times import age, parse_timestamp
@@ -69,7 +69,8 @@ def _validate_generated_selector(job: Object) -> Errors:
             yield invalid(f"spec.template.metadata.labels[{key}]", labels, f"must be '{value}'")
     selector = job["spec"]["selector"]
     if not is_malformed(selector) and not from_label_selector(selector).matches(expected):
-        yield invalid("spec.selector", selector, "`selector` not auto-generated")
+        shown = selector | {"matchLabels": dict(sorted(selector["matchLabels"].items()))}
+        yield invalid("spec.selector", shown, "`selector` not auto-generated")
 
 
 def _validate_spec(spec: Object) -> Errors:
@@ -136,7 +137,6 @@ def _duration(job: Object) -> str:
 
 class JobStrategy(Workload):
     serves = ("batch", "v1", "jobs")
-    finalizers_need_domain = True
     default_propagation = "Orphan"
     selectable = {"status.successful": field_at("status", "succeeded", default="0")}
     columns = (
@@ -153,7 +153,8 @@ class JobStrategy(Workload):
         super().prepare_create(call, obj)
         if not obj["spec"]["manualSelector"]:
             _generate_selector(obj)
-            _share_template_labels(obj)
+            if not label_value(call.name):  # one complaint about a long name is enough
+                _share_template_labels(obj)
 
     def validate(self, obj: Object) -> Errors:
         spec, name = obj["spec"], obj["metadata"].get("name", "")

@@ -5,7 +5,7 @@ import re
 from minik8s.api.names import qualified_name
 from minik8s.api.objects import Object
 
-from ....registry.invalid import Errors, invalid, required, show
+from ....registry.invalid import NO_VALUE, Errors, invalid, required, show
 from ....registry.metadata import follows
 from ...rules import (
     at_most,
@@ -111,7 +111,7 @@ def _validate_success_policy(policy: Object, path: str, completions: int) -> Err
     for here, rule in each(policy, "rules", path):
         if not rule:
             yield required(here, "at least one of succeededCount or succeededIndexes must be specified")
-        bounds = {".spec.completions": completions}
+        bounds = {"the number of specified completions": completions}
         if (indexes := rule.get("succeededIndexes")) is not None:
             yield from no_longer(f"{here}.succeededIndexes", indexes, 64 * 1024)
             named = "the number of indexes in the specified succeededIndexes field"
@@ -140,9 +140,9 @@ def _validate_failure_policy(spec: Object, path: str) -> Errors:
             yield from follows(qualified_name, f"{there}.type", pattern["type"])
             yield from _choice(f"{there}.status", pattern["status"], ("False", "True", "Unknown"))
         if "onExitCodes" in rule and "onPodConditions" in rule:
-            yield invalid(here, rule, "specifying both OnExitCodes and OnPodConditions is not supported")
+            yield invalid(here, NO_VALUE, "specifying both OnExitCodes and OnPodConditions is not supported")
         elif "onExitCodes" not in rule and "onPodConditions" not in rule:
-            yield invalid(here, rule, "specifying one of OnExitCodes and OnPodConditions is required")
+            yield invalid(here, NO_VALUE, "specifying one of OnExitCodes and OnPodConditions is required")
 
 
 def _choice(path: str, value: str, allowed: tuple[str, ...]) -> Errors:
@@ -158,7 +158,7 @@ def _validate_exit_codes(requirement: Object, path: str, container_names: set[st
         detail = "must be one of the container or initContainer names in the pod template"
         yield invalid(f"{path}.containerName", requirement["containerName"], detail)
     if not (values := requirement["values"]):
-        yield invalid(f"{path}.values", values, "at least one value is required")
+        yield invalid(f"{path}.values", [], "at least one value is required")
     elif values != sorted(values):
         yield invalid(f"{path}.values", values, "must be ordered")
     yield from at_most(f"{path}.values", values, 255)

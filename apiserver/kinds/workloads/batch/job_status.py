@@ -6,7 +6,7 @@ from itertools import pairwise
 from minik8s.api.conditions import is_true
 from minik8s.api.objects import Object
 
-from ....registry.invalid import Errors, duplicate, invalid, required
+from ....registry.invalid import NO_VALUE, Errors, duplicate, invalid, required
 from ...rules import (
     each,
 )
@@ -38,7 +38,7 @@ def validate_job_status(job: Object, old: Object) -> Errors:
                 yield duplicate(here, uid)
             seen.add(uid)
     for problem in _condition_problems(job, old):
-        yield invalid("status.conditions", status.get("conditions"), problem)
+        yield invalid("status.conditions", NO_VALUE, problem)
     yield from _validate_times(job, old["status"])
     if is_true(job, "Complete") or is_true(job, "Failed"):
         yield from _validate_finished(job)

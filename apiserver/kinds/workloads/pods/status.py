@@ -7,7 +7,7 @@ from minik8s.api.pods import is_sidecar
 from ....registry.invalid import Errors, duplicate, forbidden, invalid
 from ....registry.metadata import follows
 from ...address_rules import family_of, validate_ip
-from ...rules import each, if_set, immutable, non_negative
+from ...rules import each, if_set, immutable
 from ..podspec.syntax import LARGEST_INT32, between
 
 STATUS_LISTS = ("containerStatuses", "initContainerStatuses", "ephemeralContainerStatuses")
@@ -34,10 +34,9 @@ def validate_status(pod: Object, old: Object) -> Errors:
     for index, condition in enumerate(status.get("conditions", ())):
         if condition["type"] not in _OWN_CONDITIONS:
             yield from follows(qualified_name, f"status.conditions[{index}].Type", condition["type"])
-        if condition.get("observedGeneration", 0) < 0:
-            yield from non_negative(f"status.conditions[{index}].observedGeneration", condition["observedGeneration"])
+        yield from _validate_observed(condition, f"status.conditions[{index}]")
     yield from if_set(dns_subdomain, "status.nominatedNodeName", status.get("nominatedNodeName"))
-    yield from non_negative("status.observedGeneration", status.get("observedGeneration"))
+    yield from _validate_observed(status, "status")
     yield from immutable("status.qosClass", status["qosClass"], before["qosClass"])
     for name in STATUS_LISTS:
         if name in status and status[name] != before.get(name):
@@ -49,6 +48,11 @@ def validate_status(pod: Object, old: Object) -> Errors:
             yield from _validate_addresses(status, name)
     if "hostIPs" in status and (first := status["hostIPs"][0]["ip"]) != status.get("hostIP", ""):
         yield invalid("status.hostIPs[0].ip", first, "must be equal to `hostIP`")
+
+
+def _validate_observed(holder: Object, path: str) -> Errors:
+    if holder.get("observedGeneration", 0) < 0:
+        yield invalid(f"{path}.observedGeneration", holder["observedGeneration"], "must be a non-negative integer")
 
 
 def _may_restart(spec: Object, which: str, ended: Object) -> bool:

@@ -1,12 +1,9 @@
 """What may change in the spec of a pod that exists. It is very little."""
 
-import difflib
-
-import orjson
-
 from minik8s.api.objects import Object, annotations_of, dig
 
 from ....registry.invalid import Errors, forbidden, invalid, required
+from ...difference import difference
 from ...rules import each
 from ..podspec.annotations import APP_ARMOR, MIRROR
 from ..podspec.parts import LASTING, REQUIRED
@@ -52,7 +49,7 @@ def validate_spec_changes(spec: Object, old: Object) -> Errors:
     if gated := "schedulingGates" in old:
         yield from _validate_narrowing(spec, old)
     if not same(fixed := _fixed_part(spec, gated), old_fixed := _fixed_part(old, gated)):
-        yield forbidden("spec", f"{_ONLY}\n{_difference(old_fixed, fixed)}")
+        yield forbidden("spec", f"{_ONLY}\n{difference(old_fixed, fixed)}")
 
 
 def _validate_deadline(deadline: int | None, old: int | None) -> Errors:
@@ -90,12 +87,3 @@ def _fixed_part(spec: Object, gated: bool) -> Object:
     if gated:
         fixed = without(fixed, "nodeSelector") | {"affinity": without(fixed.get("affinity", {}), "nodeAffinity")}
     return fixed
-
-
-def _difference(old: Object, new: Object) -> str:
-    before, after = (
-        orjson.dumps(s, option=orjson.OPT_INDENT_2 | orjson.OPT_SORT_KEYS).decode().split("\n") for s in (old, new)
-    )
-    if len(before) + len(after) > 4000:  # a diff can take quadratic time
-        return f"changed: {', '.join(sorted(name for name in old | new if old.get(name) != new.get(name)))}"
-    return "\n".join(list(difflib.unified_diff(before, after, lineterm=""))[2:])

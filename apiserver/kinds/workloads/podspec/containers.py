@@ -24,7 +24,7 @@ _POLICIES = {
     "imagePullPolicy": ("Always", "IfNotPresent", "Never"),
 }
 _SUPERVISION = ("lifecycle", *PROBES)
-_NOT_EPHEMERAL = ("ports", "resources", "resizePolicy", "restartPolicy", *PROBES, "lifecycle")
+_NOT_EPHEMERAL = ("ports", "resources", "resizePolicy", *PROBES, "lifecycle")
 
 
 def validate_containers(spec: Object, path: str, volumes: Volumes) -> Errors:
@@ -119,14 +119,7 @@ def _validate_supervision(container: Object, path: str, spec: Object) -> Errors:
             yield from validate_probe(container[name], f"{path}.{name}", name)
 
 
-def _validate_ordinary(container: Object, path: str, spec: Object) -> Errors:
-    yield from _validate_supervision(container, path, spec)
-    if "restartPolicy" in container:
-        yield forbidden(f"{path}.restartPolicy", "may not be set for non-init containers")
-
-
 def _validate_init(container: Object, path: str, spec: Object) -> Errors:
-    yield from choices(container, path, {"restartPolicy": ("Always",)})
     # Each runs alone, and Kubernetes reports it as the first of a list of its own.
     yield from _validate_host_ports([(f"{path.rpartition('[')[0]}[0]", container)])
     if is_sidecar(container):
@@ -151,7 +144,7 @@ def _validate_ephemeral(container: Object, path: str, spec: Object) -> Errors:
 
 
 _SORTS = {
-    "containers": _validate_ordinary,
+    "containers": _validate_supervision,
     "initContainers": _validate_init,
     "ephemeralContainers": _validate_ephemeral,
 }

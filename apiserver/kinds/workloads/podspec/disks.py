@@ -128,7 +128,8 @@ def _storage_os(source: Object, path: str) -> Errors:
 def validate_inline_csi(source: Object, path: str) -> Errors:
     yield from validate_driver_name(f"{path}.driver", source["driver"])
     if (secret := source.get("nodePublishSecretRef")) is not None:
-        yield from must_follow(dns_subdomain, f"{path}.nodePublishSecretRef.name", secret.get("name"))
+        yield from _secret_is_named(source, path, "nodePublishSecretRef")
+        yield from if_set(dns_subdomain, f"{path}.name", secret.get("name"))
 
 
 DISK_SOURCES: dict[str, Check] = {

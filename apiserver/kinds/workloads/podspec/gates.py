@@ -1,6 +1,7 @@
 """Fields that Kubernetes 1.34 knows but drops, because their feature gates are off by default."""
 
 from minik8s.api.objects import Object
+from minik8s.api.pods import is_sidecar
 
 from .parts import containers_of
 
@@ -15,6 +16,8 @@ def drop_gated_fields(spec: Object) -> None:
             source.pop("podCertificate", None)
     for container in containers_of(spec):
         container.pop("restartPolicyRules", None)
+        if "restartPolicy" in container and not (is_sidecar(container) and container in spec.get("initContainers", ())):
+            del container["restartPolicy"]
         lifecycle = container.get("lifecycle")
         if lifecycle and lifecycle.pop("stopSignal", None) is not None and not lifecycle:
             del container["lifecycle"]

@@ -54,7 +54,8 @@ def _validate_label_keys(term: Object, path: str) -> Errors:
         mentioned = set(selector.get("matchLabels", ()))
         for key in (expression["key"] for expression in selector.get("matchExpressions", ())):
             if key in keys and key in mentioned:
-                yield invalid(f"{path}[{keys.index(key)}]", key, "exists in both matchLabelKeys and labelSelector")
+                index = len(keys) - 1 - keys[::-1].index(key)
+                yield invalid(f"{path}[{index}]", key, "exists in both matchLabelKeys and labelSelector")
             mentioned.add(key)
 
 

@@ -71,7 +71,7 @@ def _is_whole_pages(amount: str, page_size: str) -> bool:
 
 
 def validate_claim_uses(resources: Object, path: str, spec: Object) -> Errors:
-    declared = sorted({claim["name"] for claim in spec.get("resourceClaims", ())})
+    declared = sorted({claim["name"] for claim in spec.get("resourceClaims", ())} - {""})
     used: set[tuple[str, str]] = set()
     for here, claim in each(resources, "claims", path):
         name, request = claim["name"], claim.get("request", "")

@@ -111,7 +111,8 @@ def _validate_sysctl(name: str, path: str, spec: Object, seen: set[str]) -> Erro
 
 def validate_shared_processes(spec: Object, path: str) -> Errors:
     if spec["shareProcessNamespace"] and "hostPID" in spec:
-        yield invalid(f"{path}.shareProcessNamespace", True, "ShareProcessNamespace and HostPID cannot both be enabled")
+        detail = "ShareProcessNamespace and HostPID cannot both be enabled"
+        yield invalid(f"{path}.securityContext.shareProcessNamespace", True, detail)
 
 
 def validate_user_namespace(spec: Object, path: str) -> Errors:

@@ -34,7 +34,7 @@ def _ephemeral(source: Object, path: str) -> Errors:
         if name in ("labels", "annotations"):
             yield from (validate_labels if name == "labels" else validate_annotations)(value, f"{path}.metadata.{name}")
         else:
-            yield forbidden(f"{path}.metadata.{name}", "cannot be set for an ephemeral volume")
+            yield forbidden(f"{path}.metadata.{name}", "cannot be set")
     yield from validate_claim_spec(template["spec"], f"{path}.spec")
 
 
@@ -83,7 +83,7 @@ def _validate_volume(volume: Object, path: str, pod_name: str) -> Errors:
     else:
         yield required(path, "must specify a volume type")
     for other in others:
-        yield forbidden(f"{path}.{other.replace('cephfs', 'cephFS')}", "may not specify more than 1 volume type")
+        yield forbidden(f"{path}.{other}", "may not specify more than 1 volume type")
     name = volume["name"]
     if first == "ephemeral" and pod_name and name:
         for complaint in dns_subdomain(f"{pod_name}-{name}"):

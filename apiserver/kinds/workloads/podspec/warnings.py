@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from minik8s.api.names import label_value
 from minik8s.api.objects import Object, dig
 
 from ...address_rules import ip_warnings
@@ -28,7 +29,7 @@ _DEAD_ANNOTATIONS = {
     "security.alpha.kubernetes.io/sysctls": 'non-functional in v1.11+; use the "sysctls" field instead',
     "security.alpha.kubernetes.io/unsafe-sysctls": 'non-functional in v1.11+; use the "sysctls" field instead',
 }
-_DEAD_VOLUMES = {
+DEAD_VOLUMES = {
     "photonPersistentDisk": "deprecated in v1.11, non-functional in v1.16+",
     "gitRepo": "deprecated in v1.11, and disabled by default in v1.33+",
     "scaleIO": "deprecated in v1.16, non-functional in v1.22+",
@@ -83,15 +84,27 @@ def claim_warnings(spec: Object, path: str) -> Warnings:
         yield from fractional_bytes(f"{path}.resources.{which}[storage]", amounts.get("storage"))
 
 
+def _label_warnings(path: str, key: str) -> Warnings:
+    if key in _DEPRECATED_LABELS:
+        yield f"{path}: {key} is {_DEPRECATED_LABELS[key]}"
+
+
+def node_selector_term_warnings(term: Object, path: str) -> Warnings:
+    for here, expression in each(term, "matchExpressions", path):
+        yield from _label_warnings(f"{here}.key", expression["key"])
+        for there, value in each(expression, "values", here):
+            yield from (f"{there}: {value} is invalid, {complaint}" for complaint in label_value(value))
+
+
 def _placement_warnings(spec: Object, path: str) -> Warnings:
     rules, here = dig(spec, "affinity", "nodeAffinity", default={}), f"{path}.affinity.nodeAffinity"
     terms = list(each(rules.get(REQUIRED, {}), "nodeSelectorTerms", f"{here}.{REQUIRED}"))
     terms += [(f"{there}.preference", term["preference"]) for there, term in each(rules, PREFERRED, here)]
-    keys = [(f"{at}.key", e["key"]) for there, term in terms for at, e in each(term, "matchExpressions", there)]
+    for there, term in terms:
+        yield from node_selector_term_warnings(term, there)
     constraints = list(each(spec, "topologySpreadConstraints", path))
-    for there, key in keys + [(f"{there}.topologyKey", constraint["topologyKey"]) for there, constraint in constraints]:
-        if key in _DEPRECATED_LABELS:
-            yield f"{there}: {key} is {_DEPRECATED_LABELS[key]}"
+    for there, constraint in constraints:
+        yield from _label_warnings(f"{there}.topologyKey", constraint["topologyKey"])
     for there, term in (*constraints, *each_pod_affinity_term(spec, path)):
         if "labelSelector" not in term:
             yield f"{there}.{_NO_SELECTOR}"
@@ -105,17 +118,16 @@ def _annotation_warnings(annotations: Mapping[str, str], path: str, spec: Object
     for key, holder in ((POD_SECCOMP, spec), *((CONTAINER_SECCOMP + name, c) for name, c in containers.items())):
         if key in annotations and not dig(holder, "securityContext", "seccompProfile"):
             yield f'{path}[{key}]: non-functional in v1.27+; use the "seccompProfile" field instead'
-    for name, container in containers.items():
-        if (key := APP_ARMOR + name) in annotations and not dig(container, "securityContext", "appArmorProfile"):
-            inherited = dig(spec, "securityContext", "appArmorProfile")
-            if in_template or not inherited or inherited != profile_named(annotations[key]):
-                yield f'{path}[{key}]: deprecated since v1.30; use the "appArmorProfile" field instead'
+    inherited = dig(spec, "securityContext", "appArmorProfile")
+    for key in (APP_ARMOR + name for name in containers):
+        if key in annotations and (in_template or not inherited or inherited != profile_named(annotations[key])):
+            yield f'{path}[{key}]: deprecated since v1.30; use the "appArmorProfile" field instead'
 
 
 def _volume_warnings(volume: Object, path: str) -> Warnings:
     for name, source in volume.items():
-        if name in _DEAD_VOLUMES:
-            yield f"{path}.{name}: {_DEAD_VOLUMES[name]}"
+        if name in DEAD_VOLUMES:
+            yield f"{path}.{name}: {DEAD_VOLUMES[name]}"
         elif name == "ephemeral":
             yield from claim_warnings(
                 source["volumeClaimTemplate"]["spec"], f"{path}.ephemeral.volumeClaimTemplate.spec"
