@@ -62,24 +62,33 @@ def _generate_selector(job: Object) -> None:
     selected.setdefault("batch.kubernetes.io/controller-uid", job["metadata"]["uid"])
 
 
-def _validate_generated_selector(job: Object) -> Errors:
+def _validate_generated_selector(job: Object, old: Object | None) -> Errors:
     labels, expected = labels_of(job["spec"]["template"]), _generated_labels(job)
+    if old and not expected.keys() <= labels_of(old["spec"]["template"]).keys():
+        expected = {key: value for key, value in expected.items() if "/" not in key}
     for key, value in expected.items():
-        if labels[key] != value:
+        if key not in labels:
+            yield required(f"spec.template.metadata.labels[{key}]", f"must be '{value}'")
+        elif labels[key] != value:
             yield invalid(f"spec.template.metadata.labels[{key}]", labels, f"must be '{value}'")
     selector = job["spec"]["selector"]
     if not is_malformed(selector) and not from_label_selector(selector).matches(expected):
-        shown = selector | {"matchLabels": dict(sorted(selector["matchLabels"].items()))}
+        shown = selector | {"matchLabels": dict(sorted(selector.get("matchLabels", {}).items()))}
         yield invalid("spec.selector", shown, "`selector` not auto-generated")
 
 
-def _validate_spec(spec: Object) -> Errors:
+def _validate(job: Object, old: Object | None) -> Errors:
+    spec, name = job["spec"], job["metadata"].get("name", "")
+    if "selector" in spec and not spec["manualSelector"]:
+        yield from _validate_generated_selector(job, old)
     yield from validate_job_spec(spec, "spec")
     if "selector" not in spec:
         yield required("spec.selector")
     yield from validate_label_selector(spec.get("selector"), "spec.selector")
     if not is_malformed(spec.get("selector")):
         yield from validate_selected_labels(spec)
+    if is_indexed(spec) and spec.get("completions", 0) > 0 and dns_label(last := f"{name}-{spec['completions'] - 1}"):
+        yield invalid("metadata.name", name, f"will not able to create pod with invalid DNS label: {last}")
 
 
 def _fixed_part(template: Object, has_started: bool) -> Object:
@@ -157,19 +166,10 @@ class JobStrategy(Workload):
                 _share_template_labels(obj)
 
     def validate(self, obj: Object) -> Errors:
-        spec, name = obj["spec"], obj["metadata"].get("name", "")
-        if not spec["manualSelector"]:
-            yield from _validate_generated_selector(obj)
-        yield from _validate_spec(spec)
-        if (
-            is_indexed(spec)
-            and spec.get("completions", 0) > 0
-            and dns_label(last := f"{name}-{spec['completions'] - 1}")
-        ):
-            yield invalid("metadata.name", name, f"will not able to create pod with invalid DNS label: {last}")
+        return _validate(obj, None)
 
     def validate_update(self, obj: Object, old: Object) -> Errors:
-        yield from _validate_spec(obj["spec"])
+        yield from _validate(obj, old)
         yield from _validate_changes(obj["spec"], old)
 
     def validate_status(self, obj: Object, old: Object) -> Errors:
