@@ -1,3 +1,5 @@
 """The main programs of images."""
 
-PROGRAMS: dict[str, str] = {}
+PROGRAMS = {
+    "generic": "pause generic-server",
+}

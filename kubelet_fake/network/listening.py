@@ -1,0 +1,77 @@
+"""A server's side of its connections. A listener has no task; each connection has one while it lasts."""
+
+import asyncio
+import errno
+import logging
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass, field
+
+from ..system.errors import failure
+from ..system.process import SIGINT, SIGQUIT, SIGTERM, Process
+from .http import Handler, answer
+from .interface import ANY, Connection
+
+log = logging.getLogger(__name__)
+
+Talk = Callable[[Connection], Coroutine[None, None, None]]
+
+MOST_CONNECTIONS = 256
+REQUEST = 0.0005
+"""The simulated seconds of CPU that serving a simple request takes."""
+
+
+@dataclass(eq=False, slots=True)
+class Conversations:
+    talk: Talk
+    _tasks: dict[asyncio.Task[None], Connection] = field(default_factory=dict)
+
+    def accept(self, connection: Connection) -> None:
+        if len(self._tasks) >= MOST_CONNECTIONS:
+            raise failure(errno.ECONNREFUSED)
+        task = asyncio.create_task(self.talk(connection))
+        self._tasks[task] = connection
+        task.add_done_callback(self._ended)
+
+    def end_all(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+
+    def _ended(self, task: asyncio.Task[None]) -> None:
+        self._tasks.pop(task).stream.close()
+        if not task.cancelled() and (error := task.exception()) and not isinstance(error, OSError):
+            log.error("a simulated server failed", exc_info=error)
+
+
+def serve(process: Process, port: int, talk: Talk, host: str = ANY, protocol: str = "TCP") -> Callable[[], None]:
+    """Listens until the process ends, or the returned function is called. Raises OSError if it cannot."""
+    conversations = Conversations(talk)
+    stop = process.namespace.network.listen(port, conversations.accept, host, protocol)
+
+    def end() -> None:
+        stop()
+        conversations.end_all()
+
+    process.on_exit(end)
+    return stop
+
+
+def serve_http(
+    process: Process, port: int, handler: Handler, host: str = ANY, tls: bool | None = False, cost: float = REQUEST
+) -> Callable[[], None]:
+    async def talk(connection: Connection) -> None:
+        await process.work(cost)
+        await answer(connection, handler, tls)
+
+    return serve(process, port, talk, host)
+
+
+async def until_stopped(process: Process, *others: int) -> int:
+    """Waits for a signal that asks a server to stop, and returns the exit code of one that obliges."""
+    stopped: asyncio.Future[int] = asyncio.get_running_loop().create_future()
+
+    def stop() -> None:
+        if not stopped.done():
+            stopped.set_result(0)
+
+    process.handlers |= dict.fromkeys((SIGINT, SIGQUIT, SIGTERM, *others), stop)
+    return await stopped
