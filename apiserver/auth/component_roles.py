@@ -64,6 +64,11 @@ COMPONENT_ROLES: list[Object] = [
         _rule("delete get list watch", "", "pods"),
         _rule("patch update", "", "nodes/status pods/status"),
         _rule("create patch", "", "events"),
+        # It also does the work of kube-proxy, a network plugin and an ingress proxy.
+        _rule("list watch", "", "namespaces services"),
+        _rule("list watch", "discovery.k8s.io", "endpointslices"),
+        _rule("list watch", "networking.k8s.io", "ingressclasses ingresses networkpolicies"),
+        _rule("list watch", "gateway.networking.k8s.io", "gatewayclasses gateways httproutes referencegrants"),
     ),
     *_granted(
         "minik8s:kubelet",
