@@ -25,7 +25,7 @@ def _controller(revision: Object) -> str:
 class ControllerRevisionStrategy(Strategy):
     serves = ("apps", "v1", "controllerrevisions")
     finalizers_need_domain = True
-    columns = (NAME, Column("Controller", _controller), Column("Revision", count_at("revision"), "integer"), AGE)
+    columns = (NAME, Column("Controller", _controller), Column("Revision", count_at("revision")), AGE)
 
     def validate(self, obj: Object) -> Errors:
         if obj.get("data") is None:

@@ -58,8 +58,6 @@ _COLUMNS = (
 
 
 class _Replicating(Workload):
-    selectable = {"status.replicas": field_at("status", "replicas")}
-
     def prepare_status(self, call: Call, obj: Object, old: Object) -> None:
         obj["status"].pop("terminatingReplicas", None)  # its feature gate is off
 
@@ -91,6 +89,7 @@ class _ControllerScale(Scale):
 class ReplicationControllerStrategy(_Replicating):
     serves = ("", "v1", "replicationcontrollers")
     default_propagation = "Orphan"
+    selectable = {"status.replicas": field_at("status", "replicas")}
     subresources = {"scale": _ControllerScale()}
     columns = (*_COLUMNS, Column("Selector", lambda obj: pairs(obj["spec"]["selector"]), priority=1))
 

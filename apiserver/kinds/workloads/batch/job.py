@@ -147,6 +147,10 @@ def _duration(job: Object) -> str:
 class JobStrategy(Workload):
     serves = ("batch", "v1", "jobs")
     default_propagation = "Orphan"
+    default_propagation_warning = (
+        "child pods are preserved by default when jobs are deleted; set propagationPolicy=Background to remove them "
+        "or set propagationPolicy=Orphan to suppress this warning"
+    )
     selectable = {"status.successful": field_at("status", "succeeded", default="0")}
     columns = (
         NAME,

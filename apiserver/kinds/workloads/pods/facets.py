@@ -15,7 +15,6 @@ from ..sameness import same, without
 from .defaults import qos_class
 
 _RESIZABLE = ("cpu", "memory")
-_ONLY_RESIZABLE = "only cpu and memory resources are mutable"
 
 
 class _SpecFacet(Facet):
@@ -80,9 +79,7 @@ class Resize(_SpecFacet):
                 yield forbidden(f"spec.{name}", f"{name} may not be added or removed on resize")
                 continue
             for (here, container), previous in zip(each(spec, name, "spec"), before.get(name, ()), strict=True):
-                yield from _validate_resized(
-                    container, previous, here, can_resize=name == "containers" or is_sidecar(previous)
-                )
+                yield from _validate_resized(container, previous, here, name)
 
 
 def _obstacle_to_resizing(pod: Object) -> str | None:
@@ -93,25 +90,21 @@ def _obstacle_to_resizing(pod: Object) -> str | None:
     return "windows pods cannot be resized" if dig(pod, "spec", "os", "name") == "windows" else None
 
 
-def _validate_resized(container: Object, old: Object, path: str, *, can_resize: bool) -> Errors:
-    def others(resources: Object) -> Object:
-        return {which: without(resources.get(which, {}), *_RESIZABLE) for which in ("requests", "limits")} | {
-            "claims": resources.get("claims")
-        }
+def _fixed_part(container: Object) -> Object:
+    resources = container["resources"]
+    amounts = {which: without(resources.get(which, {}), *_RESIZABLE) for which in ("requests", "limits")}
+    return container | {"name": "", "resources": resources | amounts}
 
+
+def _validate_resized(container: Object, old: Object, path: str, which_list: str) -> Errors:
     if container["name"] != old["name"]:
-        yield forbidden(
-            f"{path}.name", f"{path.split('.')[1].partition('[')[0]} may not be renamed or reordered on resize"
-        )
-    if not can_resize:
-        if not same(container["resources"], old["resources"]):
+        yield forbidden(f"{path}.name", f"{which_list} may not be renamed or reordered on resize")
+    if which_list == "initContainers" and not is_sidecar(old):
+        if not same(without(container, "name"), without(old, "name")):
             yield forbidden("spec", "resources for non-sidecar init containers are immutable")
         return
     for which in ("requests", "limits"):
-        if any(
-            name in _RESIZABLE and name not in container["resources"].get(which, ())
-            for name in old["resources"].get(which, ())
-        ):
+        if {*_RESIZABLE} & old["resources"].get(which, {}).keys() - container["resources"].get(which, {}).keys():
             yield forbidden(f"{path}.resources.{which}", f"resource {which} cannot be removed")
-    if not same(others(container["resources"]), others(old["resources"])):
-        yield forbidden("spec", _ONLY_RESIZABLE)
+    if not same(_fixed_part(container), _fixed_part(old)):
+        yield forbidden("spec", "only cpu and memory resources are mutable")

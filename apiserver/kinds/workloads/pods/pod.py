@@ -14,7 +14,7 @@ from ..podspec.annotations import APP_ARMOR, profile_named, validate_pod_annotat
 from ..podspec.gates import drop_gated_fields
 from ..podspec.parts import LASTING, containers_of, each_pod_affinity_term
 from ..podspec.spec import validate_pod_spec
-from ..podspec.warnings import pod_warnings
+from ..podspec.warnings import app_armor_warning, pod_warnings
 from ..sameness import same
 from ..workload import hostname_warnings
 from . import status
@@ -64,7 +64,7 @@ class PodStrategy(Strategy):
         if "affinity" in spec or "topologySpreadConstraints" in spec:
             _merge_label_keys(obj)
         if "annotations" in obj["metadata"]:
-            _copy_app_armor_annotations(obj)
+            _copy_app_armor_annotations(call, obj)
 
     def prepare_update(self, call: Call, obj: Object, old: Object) -> None:
         drop_gated_fields(obj["spec"])
@@ -145,11 +145,16 @@ def _merge_label_keys(pod: Object) -> None:
                     term["labelSelector"].setdefault("matchExpressions", []).append(expression)
 
 
-def _copy_app_armor_annotations(pod: Object) -> None:
+def _copy_app_armor_annotations(call: Call, pod: Object) -> None:
     """The field has replaced the annotation, and is what the kubelet reads."""
     spec = pod["spec"]
+    inherited = spec["securityContext"].get("appArmorProfile")
     for container in containers_of(spec) if dig(spec, "os", "name") != "windows" else ():
-        annotation = annotations_of(pod).get(APP_ARMOR + container["name"], "")
+        annotation = annotations_of(pod).get(APP_ARMOR + container["name"])
+        if annotation is None or dig(container, "securityContext", "appArmorProfile"):
+            continue
         profile = profile_named(annotation) if annotation not in ("docker/default", "localhost/") else None
-        if profile and profile != spec["securityContext"].get("appArmorProfile"):
-            container.setdefault("securityContext", {}).setdefault("appArmorProfile", profile)
+        if not profile or profile != inherited:
+            call.warn(app_armor_warning("metadata.annotations", container["name"]))
+            if profile:
+                container.setdefault("securityContext", {})["appArmorProfile"] = profile

@@ -8,7 +8,7 @@ from minik8s.api.objects import Object, dig
 from ...address_rules import ip_warnings
 from ...rules import each
 from ...storage.claim import fractional_bytes
-from .annotations import APP_ARMOR, CONTAINER_SECCOMP, POD_SECCOMP, profile_named
+from .annotations import APP_ARMOR, CONTAINER_SECCOMP, POD_SECCOMP
 from .parts import PREFERRED, REQUIRED, each_container, each_pod_affinity_term
 
 Warnings = Iterator[str]
@@ -118,10 +118,14 @@ def _annotation_warnings(annotations: Mapping[str, str], path: str, spec: Object
     for key, holder in ((POD_SECCOMP, spec), *((CONTAINER_SECCOMP + name, c) for name, c in containers.items())):
         if key in annotations and not dig(holder, "securityContext", "seccompProfile"):
             yield f'{path}[{key}]: non-functional in v1.27+; use the "seccompProfile" field instead'
-    inherited = dig(spec, "securityContext", "appArmorProfile")
-    for key in (APP_ARMOR + name for name in containers):
-        if key in annotations and (in_template or not inherited or inherited != profile_named(annotations[key])):
-            yield f'{path}[{key}]: deprecated since v1.30; use the "appArmorProfile" field instead'
+    if in_template and "appArmorProfile" not in spec["securityContext"]:
+        for name, container in containers.items():
+            if APP_ARMOR + name in annotations and not dig(container, "securityContext", "appArmorProfile"):
+                yield app_armor_warning(path, name)
+
+
+def app_armor_warning(path: str, container_name: str) -> str:
+    return f'{path}[{APP_ARMOR}{container_name}]: deprecated since v1.30; use the "appArmorProfile" field instead'
 
 
 def _volume_warnings(volume: Object, path: str) -> Warnings:
