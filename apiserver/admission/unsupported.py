@@ -92,8 +92,8 @@ GAPS = (
     ),
     Gap(
         _in("networking.k8s.io", "servicecidrs"),
-        "Service addresses come only from --service-cluster-ip-range",
-        lambda cidr: cidr["metadata"]["name"] != "kubernetes",
+        "Services get no IPv6 addresses",
+        lambda cidr: any(":" in network for network in cidr["spec"].get("cidrs", ())),
     ),
 )
 PREFIX = "minik8s stores this but does not act on it: "

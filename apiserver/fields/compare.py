@@ -4,7 +4,7 @@ from typing import Any
 
 import orjson
 
-from ..schema.shape import ANY, Shape
+from ..schema.shape import ANY, SCALAR, Shape
 from .sets import SELF, Fields
 
 
@@ -27,7 +27,12 @@ def parts(value: Any, shape: Shape) -> dict[str, tuple[Any, Shape]]:
     if type(value) is dict:
         fields, other = shape.fields, shape.element or ANY
         return {f"f:{name}": (child, fields.get(name, other)) for name, child in value.items()}
-    return {item_step(item, shape): (item, shape.element or ANY) for item in value}
+    items: dict[str, tuple[Any, Shape]] = {}
+    for item in value:
+        # Items that share a key, such as two variables of one name, are owned together as one leaf.
+        step = item_step(item, shape)
+        items[step] = (hash(repr([items[step][0], item])), SCALAR) if step in items else (item, shape.element or ANY)
+    return items
 
 
 def all_fields(value: Any, shape: Shape) -> Fields:

@@ -15,6 +15,7 @@ from .request import Request
 
 JSON, YAML, PROTOBUF = "application/json", "application/yaml", "application/vnd.kubernetes.protobuf"
 MOST_COMPLAINTS = 100
+_ALSO_ACCEPTED = {"Eviction": "policy/v1beta1"}
 _DELETE_OPTIONS = BuiltinSchema("", "v1", "DeleteOptions")
 
 
@@ -61,7 +62,10 @@ def read_object(request: Request, schema: Schema) -> Object:
 
 def decode_object(request: Request, schema: Schema, value: Object, duplicates: list[str]) -> Object:
     """Decodes, and treats unknown and repeated fields as `fieldValidation` says. Raises DecodeError."""
-    if (api_version := value.get("apiVersion") or schema.api_version) != schema.api_version:
+    if (api_version := value.get("apiVersion") or schema.api_version) not in (
+        schema.api_version,
+        _ALSO_ACCEPTED.get(schema.kind),
+    ):
         expected = f"the expected API version ({schema.api_version})"
         raise bad_request(f"the API version in the data ({api_version}) does not match {expected}")
     if schema.type_name and (kind := value.get("kind") or schema.kind) != schema.kind:

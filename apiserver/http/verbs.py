@@ -30,7 +30,8 @@ def resolve(request: Request, registry: Registry) -> Call:
     kind = registry.catalog.find(request.group, request.version, request.plural)
     if kind is None or request.subresource not in kind.verbs:
         raise no_such_path()
-    namespace = "" if kind.collection == "namespaces" else request.namespace
+    # A Namespace is authorized as if it lay in itself.
+    namespace = "" if kind.collection == "namespaces" and request.namespace == request.name else request.namespace
     if namespace and not kind.resource.namespaced:
         raise no_such_path()
     across_namespaces = kind.resource.namespaced and not namespace
@@ -80,10 +81,7 @@ def perform(request: Request, call: Call) -> Reply:
 
 def selection_of(request: Request, call: Call) -> Selection:
     check_list_options(request)
-    fields = request.query.get("fieldSelector", "")
-    if call.name:  # the old form of a watch has the name in the path
-        fields += f",metadata.name={call.name}"
-    return Selection(call, request.query.get("labelSelector", ""), fields)
+    return Selection(call, request.query.get("labelSelector", ""), request.query.get("fieldSelector", ""))
 
 
 def _facet(call: Call) -> Facet:

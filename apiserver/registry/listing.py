@@ -9,7 +9,7 @@ import orjson
 
 from minik8s.api.errors import ApiError, bad_request, expired
 from minik8s.api.objects import Key, Object
-from minik8s.api.selectors import parse_field_selector, parse_label_selector
+from minik8s.api.selectors import Requirement, Selector, parse_field_selector, parse_label_selector
 
 from ..store.collection import Record
 from .call import Call
@@ -33,6 +33,8 @@ class Selection:
             if field not in _METADATA_FIELDS and field not in selectable:
                 only = f'"{field}" is not a known field selector: only "metadata.name", "metadata.namespace"'
                 raise bad_request(f"field label not supported: {field}" if selectable else only)
+        if call.name:  # the old form of a watch has the name in the path
+            self._fields = Selector((Requirement("metadata.name", "In", (call.name,)), *self._fields.requirements))
         self.is_filtered = bool(self._labels.requirements or self._fields.requirements)
         self._prefix = f"{call.namespace}/" if call.namespace else ""
 

@@ -78,7 +78,9 @@ class Registry:
         if len(data) > LARGEST_OBJECT and not deleted and not is_deleting(obj):  # whatever was stored can be deleted
             raise too_large(f"limit is {LARGEST_OBJECT}")
         collection, author = self.store.collection(kind.collection), Author(call.user.name, call.actor)
-        return self.store.write(collection, str(key_of(obj)), data, labels_of(obj), author, deleted=deleted)
+        return self.store.write(
+            collection, str(key_of(obj)), _as_go_writes_it(data), labels_of(obj), author, deleted=deleted
+        )
 
     def unsaved(self, call: Call, obj: Object) -> Record:
         """A record for a reply alone."""
@@ -86,5 +88,9 @@ class Registry:
 
 
 def _encode(kind: Kind, obj: Object) -> bytes:
-    data = orjson.dumps(kind.conversion.to_storage(obj) if kind.conversion else obj)
-    return bytes(memoryview(data))  # orjson leaves its spare room on what it returns, and this is kept for long
+    return orjson.dumps(kind.conversion.to_storage(obj) if kind.conversion else obj)
+
+
+def _as_go_writes_it(data: bytes) -> bytes:
+    """kubectl compares some JSON byte for byte. The copy also sheds the spare room that orjson leaves."""
+    return bytes(memoryview(data)).replace(b"<", rb"\u003c").replace(b">", rb"\u003e").replace(b"&", rb"\u0026")

@@ -71,7 +71,7 @@ def _shape_of_spelling(spelling: str) -> Shape:
         return Shape("map", element=_shape_of_spelling(spelling[2:]))
     if is_struct(spelling):
         return shape_of(spelling)
-    return ANY if spelling in ("RawExtension", "FieldsV1") else SCALAR
+    return SCALAR
 
 
 def unknown_fields(value: Any, shape: Shape, path: str = "") -> list[str]:

@@ -4,8 +4,10 @@ import asyncio
 import contextlib
 import logging
 import random
+import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
+from functools import lru_cache
 
 from minik8s.api.errors import ApiError
 from minik8s.api.objects import Key, Object, key_of, namespace_of, owners_of, uid_of, version_of
@@ -114,7 +116,7 @@ class Informer(Cache):
                 if error.code == 410 or error.has_cause("ResourceVersionTooLarge"):
                     self._want_list()
                 elif retry == LONGEST_RETRY and not complained:
-                    log.warning("cannot watch %s, and will keep trying: %s", self.resource, error)
+                    _complain(error.message, int(time.monotonic() // 60))
                     complained = True
                 await asyncio.sleep(retry)
                 retry = min(retry * 1.5, LONGEST_RETRY)
@@ -180,6 +182,12 @@ class Informer(Cache):
             if not waiter.done() and condition():
                 waiter.set_result(None)
         self._waiters = [entry for entry in self._waiters if not entry[1].done()]
+
+
+@lru_cache(maxsize=64)
+def _complain(why: str, minute: int) -> None:
+    """The cache lets the sixty informers of a process say it once between them."""
+    log.warning("cannot watch, and will keep trying: %s", why)
 
 
 def _differs(cached: Object, last: Object) -> bool:

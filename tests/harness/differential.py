@@ -6,6 +6,7 @@ Every function takes the `pair` fixture: ours first, the real one second.
 import json
 import re
 
+from minik8s.apiserver.admission.unsupported import PREFIX
 from tests.harness.api import MERGE
 
 TABLE = {"accept": "application/json;as=Table;g=meta.k8s.io;v=v1"}
@@ -45,7 +46,7 @@ def outcome(response, messages=False):
         if messages and not causes:
             result["message"] = steady(body["message"])
     if messages:
-        result["warnings"] = sorted(steady(response.headers.get_list("warning")))
+        result["warnings"] = sorted(w for w in steady(response.headers.get_list("warning")) if PREFIX not in w)
     return result
 
 
