@@ -6,6 +6,8 @@ import time
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 
+from starlette.types import ASGIApp
+
 from minik8s.runtime.process import FatalError, run_process, run_together
 from minik8s.runtime.serving import listen, serve, server_tls
 
@@ -44,7 +46,13 @@ async def run(flags: Namespace) -> None:
     with listen(flags) as listener, contextlib.closing(Log(flags.database)) as disk:
         registry = await open_registry(disk, flags)
         log.info("serving on %s:%d at revision %d", *listener.getsockname()[:2], registry.store.revision)
-        serving = serve(Gateway(registry, build_routes(registry)), listener, tls)
+        routes = build_routes(registry)
+        app: ASGIApp = Gateway(registry, routes)
+        if flags.enable_fault_injection:
+            from .http.faults import FaultInjector
+
+            app = FaultInjector(app, routes, registry.store)
+        serving = serve(app, listener, tls)
         await run_together(serving, expire_events(registry), keep_essentials(registry))
 
 

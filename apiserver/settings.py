@@ -50,4 +50,5 @@ def flag_parser() -> Flags:
     flags.add("--event-ttl", duration, "1h", "how long Events are kept")
     flags.add("--history-changes", positive_count, str(keep.changes), "how many changes watches can resume across")
     flags.add("--history-duration", duration, f"{keep.seconds}s", "how long any change is kept, however many there are")
+    flags.add("--enable-fault-injection", boolean, "false", "let the admin make requests fail; for tests")
     return flags

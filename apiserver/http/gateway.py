@@ -21,7 +21,7 @@ from .watch import Watch
 
 log = logging.getLogger(__name__)
 
-LONGEST_WARNING, LONGEST_WARNINGS = 1024, 8192
+LONGEST_WARNING, LONGEST_WARNINGS = 4096, 16384
 
 
 class Gateway:
@@ -34,21 +34,25 @@ class Gateway:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         began, request = time.perf_counter(), parse_request(scope)
         result: Reply | Watch | None
+        headers = []
         try:
             result = await self._handle(request, receive)
         except ApiError as error:
             result = error_reply(error)
+            if error.details and "retryAfterSeconds" in error.details:
+                headers.append((b"retry-after", b"%d" % error.details["retryAfterSeconds"]))
         except Exception:
             log.exception("%s %s failed", scope["method"], request.path)
             result = error_reply(internal_error("see the API server's log"))
         try:
             await self._registry.store.durable()
         except LogError as error:
-            result = error_reply(internal_error(f"the database could not be written: {error}"))
+            result = error_reply(not_written(error))
         if result is None:
             scope["user"], scope["path"] = request.user, request.path.rstrip("/") or "/"
             return await self._routes(scope, receive, send)
-        headers = _warning_headers(request.warnings) if request.warnings else []
+        if request.warnings:
+            headers += _warning_headers(request.warnings)
         if isinstance(result, Watch):
             count_request(request, self._registry, 200, None)
             headers.append((b"content-type", b"application/json"))
@@ -68,6 +72,10 @@ class Gateway:
             request.body = await _read_body(request, receive)
         call = resolve(request, self._registry)
         return Watch(request, call) if request.verb == "watch" else perform(request, call)
+
+
+def not_written(error: LogError) -> ApiError:
+    return internal_error(f"the database could not be written: {error}")
 
 
 def error_reply(error: ApiError) -> Reply:

@@ -17,8 +17,10 @@ from minik8s.api.objects import Object
 from ..auth.openid import openid_routes
 from ..registry.kind import Kind
 from ..registry.registry import Registry
+from ..store.log import LogError
 from . import discovery, openapi
 from .admin import admin_routes
+from .gateway import not_written
 
 AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
 
@@ -29,7 +31,7 @@ def build_routes(registry: Registry) -> FastAPI:
     app.include_router(_status_routes())
     for routes in (_discovery_routes, _openapi_routes, admin_routes, openid_routes):
         app.include_router(routes(registry))
-    for kind in (ApiError, HTTPException, RequestValidationError):
+    for kind in (ApiError, HTTPException, RequestValidationError, LogError):
         app.add_exception_handler(kind, _as_status)
     return app
 
@@ -39,6 +41,8 @@ async def _as_status(_: Request, error: Exception) -> Response:
         error = method_not_allowed() if error.status_code == 405 else no_such_path()
     elif isinstance(error, RequestValidationError):
         error = bad_request("; ".join(f"{problem['loc'][-1]}: {problem['msg']}" for problem in error.errors()))
+    elif isinstance(error, LogError):
+        error = not_written(error)
     assert isinstance(error, ApiError)
     return _json(error.status(), code=error.code)
 

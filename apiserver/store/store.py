@@ -8,7 +8,7 @@ Every reply waits for `durable()` and watchers stop at `committed`, so nobody se
 import asyncio
 import logging
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from .log import Log, LogError, Row
 log = logging.getLogger(__name__)
 
 COMPACTION_BATCH = 500
+CUTS = "historycuts"
 
 
 class Author(NamedTuple):
@@ -42,11 +43,11 @@ class Store:
         self._pending: list[Change] = []
         self._waiters: list[asyncio.Future[None]] = []
         self._obsolete: list[int] = []  # rows that compaction has yet to remove from disk
-        self._history_size = 0
+        self._history_size = self._cut_at = 0
         self.history: deque[Change] = deque()
         """Committed changes of all resources, in order."""
         self.compacted, rows = disk.read()
-        self._compacted_at_start = self.revision = self.compacted
+        self._floor = self.revision = self.compacted
         for row in rows:
             record = Record(row.key, row.revision, row.time, row.value)
             self._stage(self.collection(row.resource), record, bool(row.deleted), Author(row.user, row.actor))
@@ -57,9 +58,12 @@ class Store:
         self._pending = []
         self.committed = self.revision = max(self.revision, self.compacted)
 
+    def __iter__(self) -> Iterator[Collection]:
+        return iter(list(self._collections.values()))
+
     def collection(self, name: str) -> Collection:
         if name not in self._collections:
-            self._collections[name] = Collection(name, self._compacted_at_start)
+            self._collections[name] = Collection(name, self._floor)
         return self._collections[name]
 
     def write(
@@ -91,6 +95,10 @@ class Store:
             self._pending.pop().collection.undo()
             self.revision -= 1
 
+    def cut_history(self, author: Author) -> None:
+        """With the next commit all history goes, so every watcher gets a 410 and lists again."""
+        self._cut_at = self.write(self.collection(CUTS), "last", b"{}", {}, author).revision
+
     async def durable(self) -> None:
         """Waits until all that is now in memory is on disk. Raises LogError if it was taken back instead."""
         if self._pending:
@@ -111,7 +119,13 @@ class Store:
         changes, waiters, self._pending, self._waiters = self._pending, self._waiters, [], []
         self.committed = self.revision
         self._remember(changes)
-        for collection in {change.collection for change in changes}:
+        is_cut, self._cut_at = 0 < self._cut_at <= self.committed, 0
+        if is_cut:
+            self._forget(lambda: True)
+            self._floor = self.compacted
+            for collection in self:
+                collection.compacted = self.compacted
+        for collection in self if is_cut else {change.collection for change in changes}:
             collection.wake_watchers()
         for waiter in waiters:
             if not waiter.done():
@@ -127,12 +141,16 @@ class Store:
         keep = self._retention
         slack, old = min(COMPACTION_BATCH, keep.changes), self._now() - keep.seconds
         too_many = len(self.history) > keep.changes + slack and self.history[slack].record.time <= old
-        if not too_many and self._history_size <= keep.size:
-            return
-        while self.history and (
-            self._history_size > keep.size * 0.9
-            or (len(self.history) > keep.changes and self.history[0].record.time <= old)
-        ):
+
+        def is_due() -> bool:
+            is_surplus = len(self.history) > keep.changes and self.history[0].record.time <= old
+            return is_surplus or self._history_size > keep.size * 0.9
+
+        if too_many or self._history_size > keep.size:
+            self._forget(is_due)
+
+    def _forget(self, is_due: Callable[[], bool]) -> None:
+        while self.history and is_due():
             change = self.history.popleft()
             self._history_size -= len(change.record.data)
             self.compacted = change.revision

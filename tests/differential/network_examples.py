@@ -52,7 +52,8 @@ EXAMPLES = [
         ),
         BALANCER,
         label="load-balancer",
-        known=SAME_PORT_TWICE | {r"nodePort = ": "the real server's dry run picks the next number for the health check"},
+        known=SAME_PORT_TWICE
+        | {r"nodePort = ": "the real server's dry run picks the next number for the health check"},
     ),
     Example(
         r.ENDPOINTS,
@@ -77,7 +78,8 @@ EXAMPLES = [
             ],
             ports=[{"port": 80}, DNS],
         ),
-        known=empty_is_absent("endpoints", "ports") | {"deprecatedTopology": "the real server counts it as a change, then drops it"},
+        known=empty_is_absent("endpoints", "ports")
+        | {"deprecatedTopology": "the real server counts it as a change, then drops it"},
     ),
     Example(
         r.INGRESSES,
@@ -111,7 +113,9 @@ EXAMPLES = [
                 ],
             },
         ),
-        known={r"Selector = {'match\w+': (\[\]|{})}": "the real server takes an empty selector's spelling for a change"},
+        known={
+            r"Selector = {'match\w+': (\[\]|{})}": "the real server takes an empty selector's spelling for a change"
+        },
     ),
     Example(
         r.IP_ADDRESSES,

@@ -187,3 +187,29 @@ def test_without_credentials_there_is_only_health_and_version(server):
         assert [nobody.get(path).status_code for path in ("/readyz", "/livez", "/healthz", "/version")] == [200] * 4
         for path in ("/", "/api", "/apis", "/api/v1/secrets", "/openapi/v3", "/metrics", "/admin/history", "/nowhere"):
             assert nobody.get(path).json()["code"] in (401, 403)
+
+
+def test_restoring_a_state_moves_the_revision_forward_and_ends_every_watch(stack):
+    stack.start_apiserver()
+    api = stack.api
+    kept, changed, deleted = (make(api, name, k="before") for name in ("kept", "changed", "deleted"))
+    saved = api.http.get("/admin/state").content
+    api.patch(CONFIG_MAPS, "changed", {"data": {"k": "after"}})
+    api.delete(CONFIG_MAPS, "deleted")
+    latest = version_of(make(api, "added"))
+    for damaged in (saved[:-9], b'{"format":2}', b'{"format":1,"objects":{"pods":{"a":1}}}'):
+        assert api.refused("PUT", "/admin/state", content=damaged)["code"] == 400
+    with api.watch(SECRETS, resourceVersion=latest) as events:
+        api.ok("PUT", "/admin/state", content=saved)
+        assert [event["object"]["code"] for event in events] == [410]
+    restart(stack)
+    now = {name_of(obj): obj for obj in api.list(CONFIG_MAPS)}
+    assert {name: (obj["metadata"]["uid"], obj["data"]) for name, obj in now.items()} == {
+        name_of(obj): (obj["metadata"]["uid"], obj["data"]) for obj in (kept, changed, deleted)
+    }
+    assert min(version_of(now["changed"]), version_of(now["deleted"])) > latest
+
+
+@pytest.mark.only_on("minik8s")
+def test_faults_cannot_be_injected_into_an_ordinary_server(bare):
+    assert bare.refused("PUT", "/admin/faults", json=[])["code"] == 404

@@ -27,7 +27,12 @@ def held(api):
     services = api.list(r.SERVICES)
     addresses = [(s["spec"]["clusterIP"], name_of(s)) for s in services if s["spec"].get("clusterIP", "None") != "None"]
     assert sorted(addresses) == [(name_of(a), a["spec"]["parentRef"]["name"]) for a in api.list(r.IP_ADDRESSES)]
-    ports = [port for s in services for port in (s["spec"]["ports"][0].get("nodePort"), s["spec"].get("healthCheckNodePort")) if port]
+    ports = [
+        port
+        for s in services
+        for port in (s["spec"]["ports"][0].get("nodePort"), s["spec"].get("healthCheckNodePort"))
+        if port
+    ]
     assert len(ports) == len(set(ports))
     return set(ports)
 
@@ -50,7 +55,10 @@ def test_no_history_of_requests_leaks_or_repeats(stack):
     stack.start_apiserver(*SMALL, "--history-changes=5", "--history-duration=1ns")
     api, dice = stack.api, random.Random(1)
     specs = [{"type": type_} for type_ in ("ClusterIP", "NodePort", "LoadBalancer")]
-    specs += [{"type": "LoadBalancer", "externalTrafficPolicy": "Local"}, {"type": "ExternalName", "externalName": "a.io"}]
+    specs += [
+        {"type": "LoadBalancer", "externalTrafficPolicy": "Local"},
+        {"type": "ExternalName", "externalName": "a.io"},
+    ]
     specs += [{"type": "NodePort", "sessionAffinity": "invalid"}, {"clusterIP": "None"}]
     for step in range(150):
         name, spec, params = dice.choice("abcd"), dice.choice(specs), dice.choice([{}, {}, {"dryRun": "All"}])
@@ -60,7 +68,9 @@ def test_no_history_of_requests_leaks_or_repeats(stack):
         elif dice.random() < 0.3:
             api.http.delete(path, params=params)
         else:
-            api.http.put(path, params=params, json={"metadata": {"name": name}, "spec": {"ports": [{"port": 80}]} | spec})
+            api.http.put(
+                path, params=params, json={"metadata": {"name": name}, "spec": {"ports": [{"port": 80}]} | spec}
+            )
         if step == 75:
             restart(stack)
         taken = held(api)
@@ -112,7 +122,10 @@ def test_the_server_starts_when_the_kubernetes_service_cannot_come_back(stack):
 def test_component_statuses_follow_the_leases(stack):
     stack.start_apiserver()
     leases = stack.api.within("kube-system")
-    for name, renewed in (("kube-scheduler", micro_timestamp(time.time())), ("kube-controller-manager", micro_timestamp(0))):
+    for name, renewed in (
+        ("kube-scheduler", micro_timestamp(time.time())),
+        ("kube-controller-manager", micro_timestamp(0)),
+    ):
         spec = {"holderIdentity": "one", "leaseDurationSeconds": 3600, "renewTime": renewed}
         leases.create(r.LEASES, {"metadata": {"name": name}, "spec": spec})
     rows = [line.split()[:2] for line in stack.kubectl("get", "componentstatuses", "--no-headers").splitlines()]
