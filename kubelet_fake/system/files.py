@@ -11,7 +11,8 @@ from .inodes import Device, Directory, File, Inode, Link
 from .streams import OpenFile, Stream
 
 READ, WRITE, EXECUTE = 4, 2, 1
-MOST_LINKS, DEEPEST_PATH, LONGEST_NAME = 40, 100, 255
+MOST_LINKS, DEEPEST_PATH, LONGEST_NAME, LONGEST_PATH = 40, 100, 255, 4096
+STICKY = 0o1000
 
 T = TypeVar("T", bound=Inode)
 
@@ -82,6 +83,8 @@ class Files:
 
     def locate(self, path: str, *, follow: bool = True) -> Place:
         """Links are resolved inside this file system, the last one only with `follow`."""
+        if len(path) > LONGEST_PATH or not path:
+            raise failure(errno.ENAMETOOLONG if path else errno.ENOENT, path)
         trail, links = [Place("/", None, *self.system.mounts["/"])], 0
         pending = (path if path.startswith("/") else f"{self.cwd}/{path}").split("/")[::-1]
         while pending:
@@ -99,14 +102,14 @@ class Files:
             full = f"{here.path.rstrip('/')}/{name}"
             place = Place(full, directory, *self.system.mounts.get(full, (directory.get(name), here.read_only)))
             if isinstance(place.inode, Link) and (follow or pending):
-                if (links := links + 1) > MOST_LINKS:
+                if (links := links + 1 + len(place.inode.target) // 256) > MOST_LINKS:
                     raise failure(errno.ELOOP, path)
                 pending += place.inode.target.split("/")[::-1]
                 trail = trail[:1] if place.inode.target.startswith("/") else trail
             else:
                 trail.append(place)
-        if not path:
-            raise failure(errno.ENOENT, path)
+        if path.endswith("/") and trail[-1].inode and not isinstance(trail[-1].inode, Directory):
+            raise failure(errno.ENOTDIR, path)
         return trail[-1]
 
     def stat(self, path: str, *, follow: bool = True) -> Inode:
@@ -144,11 +147,14 @@ class Files:
     def write(self, path: str, data: bytes) -> None:
         self._file(path, "w").write(0, data, self.system.now())
 
+    def resize(self, path: str, size: int) -> None:
+        self._file(path, "a").truncate(self.system.now(), size)
+
     def make_directory(self, path: str) -> Directory:
         return self.create(path, Directory(mode=0o777 & ~self.umask))
 
     def make_directories(self, path: str) -> None:
-        steps = path.split("/")
+        steps = path[: LONGEST_PATH + 1].split("/")
         for end in range(1, len(steps) + 1):
             if (partial := "/".join(steps[:end])) and not isinstance(self.find(partial), Directory):
                 self.make_directory(partial)
@@ -158,11 +164,25 @@ class Files:
         place = self.locate(path, follow=False)
         if place.inode:
             raise failure(errno.EEXIST, path)
+        if isinstance(inode, Link) and len(inode.target) > LONGEST_PATH:
+            raise failure(errno.ENAMETOOLONG, path)
         parent = self._writable_parent(place, path)
         inode.disk, inode.uid, inode.mtime = parent.disk, self.user.uid, self.system.now()
         inode.gid = parent.gid if parent.mode & 0o2000 else self.user.gid
+        if isinstance(inode, Directory):
+            inode.mode |= parent.mode & 0o2000
         parent.put(place.name, inode)
+        parent.mtime = inode.mtime
         return inode
+
+    def link(self, path: str, new_path: str) -> None:
+        """A hard link."""
+        inode, place = self.stat(path, follow=False), self.locate(new_path, follow=False)
+        if place.inode or isinstance(inode, Directory):
+            raise failure(errno.EEXIST if place.inode else errno.EPERM, new_path)
+        if (parent := self._writable_parent(place, new_path)).disk is not inode.disk:
+            raise failure(errno.EXDEV, new_path)
+        parent.link(place.name, inode)
 
     def remove(self, path: str) -> None:
         """A file, a link or an empty directory."""
@@ -182,6 +202,8 @@ class Files:
         if new.path.startswith(f"{old.path}/"):
             raise failure(errno.EINVAL, path)
         below = old.inode.walk() if isinstance(old.inode, Directory) else ()
+        if any(point.startswith(f"{old.path}/") for point in self.system.mounts):
+            raise failure(errno.EBUSY, path)
         if any(new.path.count("/") + name.count("/") >= DEEPEST_PATH for name, _ in below):
             raise failure(errno.ENAMETOOLONG, new_path)
         if new.inode:
@@ -189,7 +211,7 @@ class Files:
                 raise failure(errno.EISDIR if isinstance(new.inode, Directory) else errno.ENOTDIR, new_path)
             self.remove(new_path)
         source.remove(old.name)
-        target.put(new.name, old.inode)
+        target.link(new.name, old.inode)
 
     def alter(self, path: str, *, follow: bool = True) -> Inode:
         """An inode whose mode, owner or time the caller is about to change."""
@@ -204,6 +226,8 @@ class Files:
     def _file(self, path: str, mode: str) -> File:
         place = self.locate(path)
         if place.inode is None and mode != "r":
+            if path.endswith("/"):
+                raise failure(errno.EISDIR, path)
             self._writable_parent(place, path)
             return self.create(place.path, File(mode=0o666 & ~self.umask))
         if not isinstance(file := place.inode, File):
@@ -221,6 +245,8 @@ class Files:
             raise failure(errno.ENOENT, path)
         if place.path in self.system.mounts:
             raise failure(errno.EBUSY, path)
+        if place.parent and place.parent.mode & STICKY and self.user.uid not in (0, place.parent.uid, place.inode.uid):
+            raise failure(errno.EPERM, path)
         return place
 
     def _writable_parent(self, place: Place, path: str) -> Directory:

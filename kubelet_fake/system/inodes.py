@@ -38,6 +38,8 @@ class Inode:
     uid: int = 0
     gid: int = 0
     mtime: float = 0
+    links: int = field(default=1, init=False)
+    """How many names it has."""
 
     def layered(self, disk: Disk) -> Self:
         """A copy to write to. It shares its content with the original until then."""
@@ -62,10 +64,15 @@ class File(Inode):
         self.data[offset : offset + len(data)] = data
         self._touched(now)
 
-    def truncate(self, now: float) -> None:
-        self.disk.change(-len(self.data))
-        self.data, self.program = b"", ""
+    def truncate(self, now: float, size: int = 0) -> None:
+        self.disk.change(size - len(self.data))
+        self.data, self.program = self.data[:size].ljust(size, b"\0"), ""
         self._touched(now)
+
+    def __del__(self) -> None:
+        # A removed file takes up its space for as long as someone has it open.
+        if not self.links:
+            self.disk.used = max(self.disk.used - len(self.data), 0)
 
     async def changed(self) -> None:
         """Waits for the next write, as `tail -f` does."""
@@ -117,13 +124,20 @@ class Directory(Inode):
         return sorted(name for name in every if self.entries.get(name, self) is not None)
 
     def put(self, name: str, inode: Inode) -> None:
-        old = self.get(name)
-        self.disk.change(inode.footprint() - (old.footprint() if old else 0))
+        if (old := self.get(name)) is not inode:
+            self.disk.change(inode.footprint() - (old.footprint() if old else 0))
+            self.entries[name] = inode
+
+    def link(self, name: str, inode: Inode) -> None:
+        """A further name for an inode of this disk."""
+        self.disk.change(ENTRY_SIZE)
         self.entries[name] = inode
+        inode.links += 1
 
     def remove(self, name: str) -> None:
         if old := self.get(name):
-            self.disk.change(-old.footprint())
+            old.links -= 1
+            self.disk.change(-ENTRY_SIZE)
             if self.lower and self.lower.get(name):
                 self.entries[name] = None
             else:

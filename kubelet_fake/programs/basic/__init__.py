@@ -1,3 +1,8 @@
 """Everyday commands for files, processes and the system."""
 
-PROGRAMS: dict[str, str] = {}
+PROGRAMS = {
+    "accounts": "id whoami groups",
+    "clock": "sleep usleep date",
+    "files": "mkdir rmdir touch truncate rm ln chmod chown chgrp mktemp",
+    "listing": "ls stat",
+}

@@ -1,3 +1,5 @@
 """Commands that read, filter and write text and archives."""
 
-PROGRAMS: dict[str, str] = {}
+PROGRAMS = {
+    "ends": "cat more less tee head tail",
+}
