@@ -3,7 +3,7 @@
 from minik8s.api import resources as r
 from minik8s.api.resources import Resource
 from tests.differential.kind_checks import Example, empty_is_absent, named
-from tests.differential.network_examples import CONDITION, SELECTOR
+from tests.differential.network_examples import CONDITION, EMPTY_SELECTOR, SELECTOR
 from tests.differential.storage_examples import NOT_COMPILED
 
 NEW_EVENTS = Resource("events.k8s.io", "v1", "events", "Event")
@@ -106,7 +106,7 @@ EXAMPLES = [
         Example(
             of_cluster("admissionregistration", f"{verb.lower()}webhookconfigurations", f"{verb}WebhookConfiguration"),
             named("example", webhooks=[WEBHOOK]),
-            known=NOT_COMPILED | empty_is_absent("caBundle"),
+            known=NOT_COMPILED | empty_is_absent("caBundle") | EMPTY_SELECTOR,
         )
         for verb in ("Mutating", "Validating")
     ),

@@ -105,17 +105,11 @@ def check_life(pair, example):
             same_table(pair, resource, name)
 
 
-def check_cells(pair, sampler, example, size):
-    """Whatever is valid can be shown in a table."""
-
-    def cells(api, obj):
-        body, options = typed(example.resource, obj), {"params": {"dryRun": "All"}, "headers": TABLE}
-        response = api.http.post(api.path(example.resource), json=body, **options)
-        if not response.is_success:
-            return response.status_code
-        table = response.json()
-        shown = table["rows"][0]["cells"][: len(table["columnDefinitions"])]
-        return re.sub(r"\b(\d+[smhdy]){1,2}\b|:3\d{4}/", "...", str(steady(shown)))
-
-    for what, obj in sampler(example.changes(), size):
-        assert cells(pair[0], obj) == cells(pair[1], obj), what
+def cells(api, resource, obj):
+    """The row that the object would have in a table, or the code with which it is refused."""
+    response = api.http.post(api.path(resource), json=typed(resource, obj), params={"dryRun": "All"}, headers=TABLE)
+    if not response.is_success:
+        return response.status_code
+    table = response.json()
+    shown = table["rows"][0]["cells"][: len(table["columnDefinitions"])]
+    return re.sub(r"\b(\d+[smhdy]){1,2}\b|:3\d{4}/", "...", str(steady(shown)))

@@ -15,6 +15,9 @@ CONDITION = {
     "message": "",
     "lastTransitionTime": "2020-01-01T00:00:00Z",
 }
+EMPTY_SELECTOR = {
+    r"Selector = {'match\w+': (\[\]|{})}": "the real server takes an empty selector's spelling for a change"
+}
 SAME_PORT_TWICE = {r"ports = .*'nodePort': 3000": "an update that repeats a node port is a 422 here, and a 500 there"}
 
 
@@ -113,9 +116,7 @@ EXAMPLES = [
                 ],
             },
         ),
-        known={
-            r"Selector = {'match\w+': (\[\]|{})}": "the real server takes an empty selector's spelling for a change"
-        },
+        known=EMPTY_SELECTOR,
     ),
     Example(
         r.IP_ADDRESSES,

@@ -100,6 +100,7 @@ EXAMPLES = [
         r.PERSISTENT_VOLUME_CLAIMS,
         claim(storageClassName="", volumeName="v", dataSource={"kind": "PersistentVolumeClaim", "name": "old"}),
         BOUND,
+        known=empty_is_absent("requests"),
     ),
     Example(
         r.STORAGE_CLASSES,

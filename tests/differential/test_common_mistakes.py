@@ -8,11 +8,11 @@ import pytest
 from minik8s.api import resources as r
 from minik8s.apiserver.admission.unsupported import PREFIX
 from tests.differential.cluster_examples import NEW_EVENTS, THEN
-from tests.differential.kind_checks import named, stored
+from tests.differential.kind_checks import cells, named, stored
 from tests.differential.network_examples import DNS, WEB, ingress, route, service
-from tests.differential.storage_examples import BOUND, ON_NODE, claim, volume
+from tests.differential.storage_examples import BOUND, ON_NODE, SOURCES, claim, volume
 from tests.harness.api import APPLY
-from tests.harness.differential import creating, patching, same, same_table, typed, updating
+from tests.harness.differential import creating, patching, same, typed, updating
 
 NOT_BASE64 = "not base64!"
 PORT = {"port": 80}
@@ -168,7 +168,9 @@ CREATES = {
         volume(hostPath={"path": "/data"}, capacity=None, accessModes=None),
         volume(hostPath={"path": "/data"}, nfs={"server": "a", "path": "/"}),
         volume(nfs={"path": "exports"}),
-        volume(rbd={"monitors": ["a"], "image": "b"}),
+        *(volume(**{name: source}) for name, source in SOURCES.items()),
+        volume(flocker={"datasetName": "a"}),
+        volume(quobyte={"registry": "a:1", "volume": "v"}),
         volume(local={"path": "/a/../b"}, nodeAffinity={"required": ON_NODE}),
         annotated(volume(hostPath={"path": "/data"}), {"volume.beta.kubernetes.io/storage-class": "old"}),
     ],
@@ -291,8 +293,9 @@ LONG_CELLS = [
 
 @pytest.mark.parametrize(("resource", "obj"), LONG_CELLS, ids=lambda value: getattr(value, "plural", ""))
 def test_empty_and_crowded_cells(pair, resource, obj):
-    with stored(pair, resource, obj):
-        same_table(pair, resource, obj["metadata"]["name"])
+    ours, real = (cells(api, resource, obj) for api in pair)
+    assert isinstance(real, str), "the object is not valid"
+    assert ours == real
 
 
 @pytest.mark.parametrize(

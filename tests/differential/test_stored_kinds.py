@@ -7,7 +7,7 @@ import pytest
 from minik8s.api import resources as r
 from minik8s.api.objects import name_of
 from tests.differential import cluster_examples, network_examples, storage_examples
-from tests.differential.kind_checks import check_cells, check_changes, check_life, named, remove, stored
+from tests.differential.kind_checks import cells, check_changes, check_life, named, remove, stored
 from tests.harness.differential import creating, same, same_table, sweep, updating
 from tests.harness.mutations import mutations, sample
 
@@ -26,7 +26,9 @@ def test_columns_and_life_cycle(pair, example):
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=str)
 def test_cells_of_changed_objects(pair, sampler, example):
-    check_cells(pair, lambda cases, size: sampler(sample(cases, 10 * size, 0), size), example, 6)
+    for what, obj in sampler(sample(example.changes(), 60, 0), 6):
+        ours, real = (cells(api, example.resource, obj) for api in pair)
+        assert ours == real, what
 
 
 @pytest.mark.parametrize("name", storage_examples.SOURCES)

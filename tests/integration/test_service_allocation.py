@@ -4,6 +4,8 @@ import random
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from minik8s.api import resources as r
 from minik8s.api.objects import name_of
 from minik8s.api.times import micro_timestamp
@@ -130,3 +132,11 @@ def test_component_statuses_follow_the_leases(stack):
         leases.create(r.LEASES, {"metadata": {"name": name}, "spec": spec})
     rows = [line.split()[:2] for line in stack.kubectl("get", "componentstatuses", "--no-headers").splitlines()]
     assert rows == [["scheduler", "Healthy"], ["controller-manager", "Unhealthy"], ["etcd-0", "Healthy"]]
+
+
+@pytest.mark.long
+def test_the_kubernetes_service_comes_back_while_the_server_runs(stack):
+    stack.start_apiserver()
+    stack.kubectl("delete", "services,endpointslices", "--all", "--wait=false")
+    assert stack.api.wait(r.SERVICES, "kubernetes")["spec"]["clusterIP"] == "10.96.0.1"
+    assert stack.api.wait(r.ENDPOINT_SLICES, "kubernetes")["ports"][0]["name"] == "https"

@@ -13,10 +13,12 @@ from ...registry.invalid import Errors, forbidden, invalid
 from ...registry.metadata import follows
 from ...registry.strategy import Strategy, field_at
 from ..cells import UNSET
+from ..difference import difference
 from ..rules import immutable, one_of
 from .claim_spec import abbreviated, validate_claim_spec
 
 BETA_CLASS = "volume.beta.kubernetes.io/storage-class"
+_IMMUTABLE = "spec is immutable after creation except resources.requests and volumeAttributesClassName for bound claims"
 _OLDEST_SOURCES = (("", "PersistentVolumeClaim"), ("snapshot.storage.k8s.io", "VolumeSnapshot"))
 _RESIZE_STATES = (
     "ControllerResizeInProgress",
@@ -140,10 +142,7 @@ def _change_errors(claim: Object, old: Object) -> Errors:
     if claim["status"]["phase"] == "Bound":
         free |= {"volumeAttributesClassName", "size"} if "requests" in spec["resources"] else set()
     if _without(spec, free) != _without(before, free):
-        yield forbidden(
-            "spec",
-            "spec is immutable after creation except resources.requests and volumeAttributesClassName for bound claims",
-        )
+        yield forbidden("spec", f"{_IMMUTABLE}\n{difference(before, spec)}")
     if requested_size(old) > requested_size(claim) <= milli(dig(old, "status", "capacity", "storage", default="0")):
         yield forbidden("spec.resources.requests.storage", "field can not be less than status.capacity")
     yield from immutable("volumeMode", spec["volumeMode"], before["volumeMode"])

@@ -1,10 +1,11 @@
 """The spec of a PersistentVolumeClaim, which also appears in StatefulSets and in ephemeral volumes."""
 
-from minik8s.api.names import dns_subdomain
+from minik8s.api.names import dns_label, dns_subdomain
 from minik8s.api.objects import Object
 from minik8s.api.quantity import milli
 
 from ...registry.invalid import Errors, forbidden, invalid, required
+from ...registry.metadata import follows
 from ...schema.defaults import default_values
 from ..rules import if_set, needs, one_of, validate_label_selector
 
@@ -47,7 +48,8 @@ def _data_source_errors(spec: Object, path: str) -> Errors:
                 yield invalid(f"{path}.{name}", source["kind"], detail)
             yield from if_set(dns_subdomain, f"{path}.{name}.apiGroup", source["apiGroup"] or None)
     if "dataSource" in spec and "dataSourceRef" in spec:
-        if spec["dataSourceRef"].get("namespace"):
+        if namespace := spec["dataSourceRef"].get("namespace"):
+            yield from follows(dns_label, f"{path}.dataSourceRef.namespace", namespace)
             yield invalid(path, {}, "may not be specified when dataSourceRef.namespace is specified")
         elif not spec["dataSource"].items() <= spec["dataSourceRef"].items():
             yield invalid(path, {}, "must match dataSourceRef")

@@ -11,19 +11,12 @@ from ...registry.invalid import Errors, forbidden
 from ...registry.strategy import Strategy, field_at
 from ...schema.defaults import default_values
 from ..cells import UNSET
+from ..difference import difference
 from ..rules import immutable
+from ..workloads.podspec.warnings import DEAD_VOLUMES
 from .claim import beta_class_warning, phase_shown
 from .claim_spec import abbreviated
 from .volume_spec import sources_of, validate_volume_spec
-
-_REMOVED_IN = {
-    "cephfs": ("1.28", "1.31"),
-    "rbd": ("1.28", "1.31"),
-    "photonPersistentDisk": ("1.11", "1.16"),
-    "scaleIO": ("1.16", "1.22"),
-    "storageos": ("1.22", "1.25"),
-    "glusterfs": ("1.25", "1.26"),
-}
 
 default_values("core.v1.PersistentVolumeStatus", phase="Pending")
 
@@ -62,7 +55,8 @@ class VolumeStrategy(Strategy):
         if "csi" in sources and "csi" in previous and "controllerExpandSecretRef" in sources["csi"]:  # it can be added
             previous["csi"] = {"controllerExpandSecretRef": spec["csi"]["controllerExpandSecretRef"]} | before["csi"]
         if sources != previous:
-            yield forbidden("spec.persistentvolumesource", "spec.persistentvolumesource is immutable after creation")
+            path = "spec.persistentvolumesource"
+            yield forbidden(path, f"{path} is immutable after creation\n{difference(previous, sources)}")
         yield from immutable("volumeMode", spec["volumeMode"], before["volumeMode"])
         if "nodeAffinity" in before:
             yield from immutable("nodeAffinity", spec.get("nodeAffinity"), before["nodeAffinity"])
@@ -75,8 +69,8 @@ class VolumeStrategy(Strategy):
         if spec["persistentVolumeReclaimPolicy"] == "Recycle":
             advice = "Instead, the recommended approach is to use dynamic provisioning."
             yield f"spec.persistentVolumeReclaimPolicy: The Recycle reclaim policy is deprecated. {advice}"
-        for name in _REMOVED_IN.keys() & spec.keys():
-            yield "spec.{}: deprecated in v{}, non-functional in v{}+".format(name, *_REMOVED_IN[name])
+        for name in DEAD_VOLUMES.keys() & spec.keys() - {"flocker", "quobyte"}:  # only pods are warned of those
+            yield f"spec.{name}: {DEAD_VOLUMES[name]}"
 
     def prepare_status(self, call: Call, obj: Object, old: Object) -> None:
         status, since = obj["status"], old["status"].get("lastPhaseTransitionTime")

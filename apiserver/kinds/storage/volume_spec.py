@@ -63,7 +63,7 @@ def _own_errors(spec: Object, path: str) -> Errors:
             yield invalid(f"{path}.capacity[{name}]", amount, "must be greater than zero")
     yield from if_set(dns_subdomain, f"{path}.storageClassName", spec.get("storageClassName"))
     if "nodeAffinity" not in spec:
-        if list(sources_of(spec)) == ["local"]:
+        if next(iter(sources_of(spec)), None) == "local":
             yield required(f"{path}.nodeAffinity", "Local volume requires node affinity")
     elif "required" not in spec["nodeAffinity"]:
         yield required(f"{path}.nodeAffinity.required", "must specify required node constraints")
