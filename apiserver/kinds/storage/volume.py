@@ -70,7 +70,7 @@ class VolumeStrategy(Strategy):
             advice = "Instead, the recommended approach is to use dynamic provisioning."
             yield f"spec.persistentVolumeReclaimPolicy: The Recycle reclaim policy is deprecated. {advice}"
         for name in DEAD_VOLUMES.keys() & spec.keys() - {"flocker", "quobyte"}:  # only pods are warned of those
-            yield f"spec.{name}: {DEAD_VOLUMES[name]}"
+            yield f"spec.{name.replace('storageos', 'storageOS')}: {DEAD_VOLUMES[name]}"
 
     def prepare_status(self, call: Call, obj: Object, old: Object) -> None:
         status, since = obj["status"], old["status"].get("lastPhaseTransitionTime")
