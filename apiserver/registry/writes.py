@@ -62,7 +62,7 @@ def create(call: Call, obj: Object) -> Record:
     _tidy_owners(call, metadata)
     call.warnings += strategy.warnings(obj, None)
     registry.admission.validate(attempt)
-    if metadata.pop("resourceVersion", "0") != "0" and not call.dry_run:
+    if metadata.get("resourceVersion", "0") != "0" and not call.dry_run:
         raise ApiError(500, "", "resourceVersion should not be set on objects to be created")
     if existing := registry.find(call):
         error = already_exists(call.resource, call.name)
