@@ -3,7 +3,6 @@
 import json
 from pathlib import Path
 
-import httpx
 import yaml
 
 from minik8s.api import resources
@@ -32,16 +31,3 @@ def stored(pair, name, changed=None):
         if status:
             api.patch(resource, name, {"status": status}, subresource="status")
     return resource, obj | {"status": status}
-
-
-def plainly(send):
-    """Leaves managedFields out of the answer, and the warnings of what minik8s does not act on."""
-
-    def sent(api):
-        response = send(api)
-        body = response.json()
-        body["metadata"].pop("managedFields", None)
-        warnings = [("warning", text) for text in response.headers.get_list("warning") if "minik8s" not in text]
-        return httpx.Response(response.status_code, json=body, headers=warnings)
-
-    return sent

@@ -3,7 +3,7 @@
 import pytest
 
 from minik8s.api.resources import CRON_JOBS, DAEMON_SETS, DEPLOYMENTS, HORIZONTAL_POD_AUTOSCALERS, JOBS, STATEFUL_SETS
-from tests.differential.workloads.examples import AUTOSCALERS_V1, EXAMPLES, example, plainly, stored
+from tests.differential.workloads.examples import AUTOSCALERS_V1, EXAMPLES, example, stored
 from tests.harness.differential import creating, patching, same, same_table, typed
 from tests.harness.manifests import pod_spec, workload
 
@@ -27,17 +27,17 @@ def test_life_of_an_object(pair, name):
         {"name": "a" * 70},
         {"name": "a", "finalizers": ["a"]},
     ):
-        same(pair, plainly(creating(resource, obj | {"metadata": metadata}, dryRun="All")), messages=True)
-    same(pair, plainly(putting))
-    same(pair, plainly(creating(resource, obj)))
+        same(pair, creating(resource, obj | {"metadata": metadata}, dryRun="All"), messages=True)
+    same(pair, putting)
+    same(pair, creating(resource, obj))
     same_table(pair, resource, name)
-    same(pair, plainly(putting))
-    same(pair, plainly(patching(resource, name, {"metadata": {"labels": {"a": "b"}}}, "status")))
-    same(pair, plainly(patching(resource, name, {"spec": {"replicas": 3}}, "scale")))
+    same(pair, putting)
+    same(pair, patching(resource, name, {"metadata": {"labels": {"a": "b"}}}, "status"))
+    same(pair, patching(resource, name, {"spec": {"replicas": 3}}, "scale"))
     for field in ("status.replicas", "status.successful"):
         ours, real = (api.http.get(api.path(resource), params={"fieldSelector": f"{field}=0"}).json() for api in pair)
         assert (ours.get("code"), len(ours.get("items", ()))) == (real.get("code"), len(real.get("items", ())))
-    same(pair, plainly(lambda api: api.http.delete(api.path(resource, name))))
+    same(pair, lambda api: api.http.delete(api.path(resource, name)))
 
 
 def job(**spec):
@@ -53,6 +53,7 @@ MISTAKES = {
     "recreate and roll": (DEPLOYMENTS, workload("a", strategy={"type": "Recreate", "rollingUpdate": {}})),
     "claim without a size": (STATEFUL_SETS, workload("a", volumeClaimTemplates=[{"metadata": {"name": "a"}}])),
     "old label in a template": (STATEFUL_SETS, workload("a", {"nodeSelector": {"beta.kubernetes.io/os": "linux"}})),
+    "unused rolling update": (DAEMON_SETS, workload("a", updateStrategy={"type": "OnDelete", "rollingUpdate": {}})),
     "job that restarts": (JOBS, job(template={"spec": pod_spec()})),
     "job with its own selector": (JOBS, job(selector={"matchLabels": {"a": "b"}})),
     "indexed job without completions": (JOBS, job(completionMode="Indexed", parallelism=2)),

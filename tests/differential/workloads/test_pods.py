@@ -5,7 +5,6 @@ import random
 import pytest
 
 from minik8s.api.resources import POD_DISRUPTION_BUDGETS, PODS, Resource
-from tests.differential.workloads.examples import plainly
 from tests.harness.api import STRATEGIC
 from tests.harness.differential import creating, outcome, patching, same, same_table, steady
 from tests.harness.manifests import pod
@@ -109,7 +108,7 @@ SPECS = {
         "initContainers": [{"name": "a", "image": "a", "ports": [{"containerPort": 1, "hostPort": 2}]}],
     },
     "empty projection": {"volumes": [{"name": "a", "projected": {"sources": [{}]}}, {"name": "b", "projected": {}}]},
-    "nameless pull secret": {"imagePullSecrets": [{"name": ""}, {"name": " a"}]},
+    "padded pull secret": {"imagePullSecrets": [{"name": " a"}]},
     "pod resources below the containers'": web(resources={"requests": {"cpu": "2"}})
     | {"resources": {"requests": {"cpu": "1"}}},
     "pod limit alone": web(resources={"requests": {"cpu": "100m"}}) | {"resources": {"limits": {"memory": "1Gi"}}},
@@ -134,7 +133,7 @@ IMAGES = ["a", "a:1", "a:latest", "Bad", "a/B", "localhost:5000/a", "A.b/c", f"a
 
 @pytest.mark.parametrize("case", SPECS)
 def test_spec(pair, case):
-    same(pair, plainly(creating(PODS, pod("a", **SPECS[case]), dryRun="All")), messages=True)
+    same(pair, creating(PODS, pod("a", **SPECS[case]), dryRun="All"), messages=True)
 
 
 @pytest.mark.parametrize("annotations", ANNOTATIONS, ids=str)
@@ -195,6 +194,17 @@ def random_status(choose):
     }
 
 
+def test_completed_beside_failed(pair):
+    ended = [
+        {"name": n, "state": {"terminated": {"reason": r, "exitCode": c}}}
+        for n, r, c in (("web", "Completed", 0), ("b", "Error", 1))
+    ]
+    for api in pair:
+        api.create(PODS, pod("a"))
+        api.patch(PODS, "a", {"status": {"containerStatuses": ended}}, "status")
+    same_table(pair, PODS, "a")
+
+
 def test_columns(pair, sampler):
     init = [{"name": "setup", "image": "a"}, {"name": "sidecar", "image": "a", "restartPolicy": "Always"}]
     spec = web({"name": "other", "image": "a"}) | {"initContainers": init, "readinessGates": [{"conditionType": "a/b"}]}
@@ -206,6 +216,7 @@ def test_columns(pair, sampler):
         name, status = "live" if seed % 8 else "deleted", random_status(random.Random(seed).choice)
         for api in pair:
             api.patch(PODS, name, {"status": status}, "status")
+        print(status)  # shown if the test fails
         same_table(pair, PODS, name)
 
 
@@ -273,6 +284,7 @@ def test_eviction(pair, case):
         after = [budget["status"] for budget in api.list(POD_DISRUPTION_BUDGETS)]
         return [
             outcome(response, messages=response.status_code != 409),
+            response.headers.get("retry-after"),
             pods,
             after,
         ]

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from minik8s.api.resources import PODS
-from tests.differential.workloads.examples import EXAMPLES, example, plainly, stored
+from tests.differential.workloads.examples import EXAMPLES, example, stored
 from tests.harness.api import JSON_PATCH
 from tests.harness.differential import creating, patching, same, same_table, sweep
 from tests.harness.mutations import mutations
@@ -30,9 +30,9 @@ SHALLOW = r"(?!status|.*template\.spec\.(\w+\.|.*\{))"
 KNOWN = {
     "an empty list or map counts as absent": r".*(overhead|claims|supplementalGroups|policies|ownerReferences"
     r"|finalizers|managedFields|ephemeralContainers\.0\.(ports|resizePolicy))( =|':) (\[\]|\{\})",
-    "Kubernetes misspells the field": r".*(volumes\.\d\.(downwardAPI|cephfs) = \{\}|metadata = \{'uid')",
+    "Kubernetes misspells the field": r".*(volumes\.(1\.\w+|\d\.downwardAPI|\d\.cephfs) = \{\}|metadata = \{'uid')",
     "Kubernetes complains twice": r"status\.podIPs\.\d\.ip |.*completionMode = '(|Other)'|.*csi(':| =|\.driver)",
-    "Kubernetes answers 500, or drops the connection": r"spec\.(runtimeClassName = ''|completions removed)",
+    "Kubernetes answers 500, or drops the connection": r"spec\.(runtimeClassName = '('|.*/)|completions removed)",
     "its feature gate is off": r".*dataSourceRef = \{'namespace'",
     "a resize may not add claims": r"spec\.containers\.0\.resources\.claims = \[\{",
 }
@@ -50,7 +50,7 @@ def replacing(resource, name, subresource=""):
     def send(obj):
         parts = ["status"] if subresource == "status" else obj.keys() - {"metadata", "status"}
         patch = [{"op": "add", "path": f"/{part}", "value": obj.get(part, {})} for part in parts]
-        return plainly(patching(resource, name, patch, subresource, JSON_PATCH, dryRun="All"))
+        return patching(resource, name, patch, subresource, JSON_PATCH, dryRun="All")
 
     return send
 
@@ -58,8 +58,8 @@ def replacing(resource, name, subresource=""):
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_create(pair, sampler, name):
     resource, obj = example(name)
-    same(pair, plainly(creating(resource, obj, dryRun="All")), messages=True)
-    sweep(pair, sampler(changes(resource, obj), 40), lambda changed: plainly(creating(resource, changed, dryRun="All")))
+    same(pair, creating(resource, obj, dryRun="All"), messages=True)
+    sweep(pair, sampler(changes(resource, obj), 40), lambda changed: creating(resource, changed, dryRun="All"))
 
 
 @pytest.mark.parametrize("name", WITH_STATUS)

@@ -36,6 +36,8 @@ default_values("apps.v1.DaemonSetSpec", revisionHistoryLimit=10)
 def _default_strategy(strategy: Object) -> None:
     if strategy.setdefault("type", "RollingUpdate") == "RollingUpdate":
         strategy["rollingUpdate"] = {"maxUnavailable": 1, "maxSurge": 0} | strategy.get("rollingUpdate", {})
+    elif "rollingUpdate" in strategy:
+        strategy["rollingUpdate"] = {"maxUnavailable": 0, "maxSurge": 0} | strategy["rollingUpdate"]
 
 
 @defaults_for("apps.v1.DaemonSet")

@@ -14,7 +14,7 @@ from ....registry.columns import Column
 from ....registry.invalid import Errors
 from ....registry.strategy import ConvertedStrategy
 from ....schema.decoder import DecodeError, decode
-from ....schema.defaults import default_values
+from ....schema.defaults import default_values, defaults_for
 from ..sameness import without
 from .autoscaler import AutoscalerStrategy, cpu_metric, default_spec
 
@@ -150,6 +150,11 @@ def to_v2(obj: Object) -> Object:
     if not status["currentReplicas"]:
         del status["currentReplicas"]
     return {"metadata": _annotated(obj, {}), "spec": spec, "status": status}
+
+
+@defaults_for("autoscaling.v1.HorizontalPodAutoscaler")
+def _as_it_will_be_read(obj: Object) -> None:
+    obj.update(to_v1(to_v2(obj)))
 
 
 def _shown_from_v2(column: Column) -> Column:

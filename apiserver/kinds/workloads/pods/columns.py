@@ -70,14 +70,9 @@ def status_shown(pod: Object) -> str:
     gated = any((c["type"], c.get("reason")) == ("PodScheduled", "SchedulingGated") for c in conditions_of(pod))
     of_pod = "SchedulingGated" if gated else status.get("reason") or status.get("phase", "")
     shown = next(filter(None, map(_trouble, containers)), startup.waiting_for or of_pod)
-    if shown != "Completed":
-        return shown
-    # That one container has completed says little while another runs or has failed.
-    running = any(map(_serves, containers))
-    if running and is_ready(pod):
-        return "Running"
-    failures = (_ending(c) for c in containers if _exit_code(c) and not dig(c, "state", "waiting", "reason"))
-    return next(failures, "NotReady" if running else shown)
+    if shown == "Completed" and any(map(_serves, containers)):  # that says little while another container runs
+        return "Running" if is_ready(pod) else "NotReady"
+    return shown
 
 
 def _ready(pod: Object) -> str:
