@@ -33,6 +33,7 @@ KNOWN = {
     "Kubernetes misspells the field": r".*(volumes\.(1\.\w+|\d\.downwardAPI|\d\.cephfs) = \{\}|metadata = \{'uid')",
     "Kubernetes complains twice": r"status\.podIPs\.\d\.ip |.*completionMode = '(|Other)'|.*csi(':| =|\.driver)",
     "Kubernetes answers 500, or drops the connection": r"spec\.(runtimeClassName = '('|.*/)|completions removed)",
+    "only managedFields differ": r"spec\.imagePullSecrets = \[\{('name': '')?\}|status\.conditions = .*\}, \{",
     "its feature gate is off": r".*dataSourceRef = \{'namespace'",
     "a resize may not add claims": r"spec\.containers\.0\.resources\.claims = \[\{",
 }
