@@ -34,6 +34,10 @@ class TlsError(ProtocolError):
     pass
 
 
+class UntrustedError(TlsError):
+    pass
+
+
 @dataclass(slots=True, kw_only=True)
 class Message:
     headers: dict[str, str] = field(default_factory=dict)
@@ -102,12 +106,14 @@ async def fetch(interface: Interface, address: str, port: int, request: Request)
     return await exchange(await interface.connect(address, port), request)
 
 
-async def exchange(connection: Connection, request: Request) -> Response:
+async def exchange(connection: Connection, request: Request, trusting: bool = True) -> Response:
     with contextlib.closing(connection.stream) as stream:
         if request.secure:
             await stream.write(TLS_HELLO)
             if await stream.readline() != TLS_HELLO:
                 raise TlsError("http: server gave HTTP response to HTTPS client")
+            if not trusting:
+                raise UntrustedError("x509: certificate signed by unknown authority")
         length = str(len(request.body)) if request.body else ""
         with contextlib.suppress(BrokenPipeError):  # a server may answer and leave without reading
             await stream.write(_head(request.line, request.with_headers({"Content-Length": length})) + request.body)
@@ -164,7 +170,7 @@ async def _read_request(stream: Stream, line: bytes) -> Request:
 
 
 async def _read_headers(stream: Stream) -> dict[str, str]:
-    headers, size = {}, 0
+    headers, size = dict[str, str](), 0
     for _ in range(MOST_HEADERS):
         if not (line := _decoded(await stream.readline())):
             return headers

@@ -1,3 +1,10 @@
 """Commands that use the network."""
 
-PROGRAMS: dict[str, str] = {}
+PROGRAMS = {
+    "curl": "curl",
+    "dns": "nslookup dig host getent",
+    "interfaces": "ip ifconfig netstat ss",
+    "netcat": "nc telnet",
+    "ping": "ping",
+    "wget": "wget",
+}

@@ -1,0 +1,50 @@
+"""The small servers that tutorials use."""
+
+import time
+
+from ...network.http import Request, Response, text
+from ...network.interface import ANY
+from ...network.listening import serve_http, until_stopped
+from ...network.urls import port_number
+from ...system.process import Process
+from ..command import Command, command
+from ..net.arguments import long_options
+from ..options import CommandError
+
+HEAVY_REQUEST = 0.05
+"""The simulated seconds of CPU that one page of the autoscaler's example takes."""
+
+
+@command("text= listen= status-code=", most=0, rewrite=long_options, failure_code=2)
+async def http_echo(run: Command) -> int:
+    process, where = run.process, run.get("listen", ":5678")
+    if not (reply := run.get("text", process.env.get("ECHO_TEXT", ""))):
+        await run.write("Missing -text option or ECHO_TEXT env var!\n", 2)
+        return 127
+    host, _, port = where.rpartition(":")
+    if not (number := port_number(port)):
+        raise CommandError(f"listen tcp: address {where}: missing port in address", 1)
+    status = run.number("status-code", 200)
+
+    def stamp() -> str:
+        return time.strftime("%Y/%m/%d %H:%M:%S", time.gmtime(process.namespace.clock.now()))
+
+    async def respond(request: Request) -> Response:
+        response = text('{"status":"ok"}\n') if request.path == "/health" else text(f"{reply}\n", status)
+        what = f'"{request.line}" {response.status} {len(response.body)} "{request.header("user-agent")}"'
+        await run.write(f"{stamp()} {request.header('host')} {request.peer} {what}\n")
+        return response
+
+    serve_http(process, number, respond, host or ANY)
+    await run.write(f"{stamp()} [INFO] server is listening on {where}\n", 2)
+    return await until_stopped(process)
+
+
+async def hpa_example(process: Process) -> int:
+    async def respond(request: Request) -> Response:
+        return text("OK!", content_type="text/html; charset=UTF-8")
+
+    serve_http(process, 80, respond, cost=HEAVY_REQUEST)
+    process.use_memory(9 * 1024 * 1024)
+    await process.write("minik8s: this container is simulated; each request on port 80 keeps it busy for a moment\n")
+    return await until_stopped(process)
