@@ -60,9 +60,14 @@ class Namespace:
             process.signal(SIGKILL)
 
 
+class _Replaced(BaseException):
+    """Carries the program that a process runs next."""
+
+
 class Process:
     __slots__ = (
         "_exit_code",
+        "_has_become",
         "_killed_by",
         "_task",
         "argv",
@@ -100,7 +105,7 @@ class Process:
         """The first of its ancestors. Ctrl-C and `kill 0` reach the whole group."""
         self.handlers: dict[int, Callable[[], None]] = parent.ignored() if parent else {}
         """What to do on a signal instead of dying."""
-        self._killed_by = 0
+        self._killed_by, self._has_become = 0, False
         self._exit_code: int | None = None
         namespace.processes[self.pid] = self
         self._task = asyncio.create_task(self._run(program))
@@ -140,6 +145,15 @@ class Process:
             await asyncio.wait([self._task])
         return self._exit_code
 
+    @property
+    def was_killed(self) -> bool:
+        return self._killed_by != 0
+
+    @staticmethod
+    async def wait_for_any(processes: Sequence["Process"]) -> None:
+        while all(process.exit_code is None for process in processes):
+            await asyncio.wait([process._task for process in processes], return_when=asyncio.FIRST_COMPLETED)
+
     def on_exit(self, callback: Callable[[], None]) -> None:
         self._task.add_done_callback(lambda _: callback())
 
@@ -176,10 +190,20 @@ class Process:
 
     async def execute(self, argv: Sequence[str]) -> int:
         """Becomes another program, as exec does. Return its result at once."""
-        program = find_program(self.namespace, self.files, self.env, argv[0])
+        return await self.become(find_program(self.namespace, self.files, self.env, argv[0]), argv)
+
+    async def become(self, program: Program, argv: Sequence[str]) -> int:
+        """Only the first call returns. A later one unwinds to it, so that a chain of any length takes no room."""
         self.argv, self.handlers, self.memory = list(argv), self.ignored(), 0
-        await self.work(COMMAND)
-        return await program(self)
+        if self._has_become:
+            raise _Replaced(program)
+        self._has_become = True
+        while True:
+            await self.work(COMMAND)
+            try:
+                return await program(self)
+            except _Replaced as replaced:
+                program = replaced.args[0]
 
     @property
     def stdin(self) -> Stream:

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from collections import deque
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from .process import SIGHUP, SIGINT, SIGQUIT, Process
@@ -48,6 +49,15 @@ class Terminal(Stream):
         self._raw = raw
         if raw and self._line:
             self._deliver()
+
+    @contextlib.contextmanager
+    def led_by(self, process: Process) -> Iterator[None]:
+        """Meanwhile, Ctrl-C goes to that process's group."""
+        before, self.leader = self.leader, process
+        try:
+            yield
+        finally:
+            self.leader = before
 
     async def type(self, keys: bytes) -> None:
         """Takes what the person typed. What no process reads is dropped, beyond a limit."""

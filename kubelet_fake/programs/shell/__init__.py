@@ -1,3 +1,3 @@
-"""The shell."""
+"""The shell: `parser` makes `syntax` of a script, `interpreter` runs it, and `expansion` makes words into fields."""
 
-PROGRAMS: dict[str, str] = {}
+PROGRAMS = {"main": "sh ash dash bash", "standalone": "echo printf test [ true false pwd kill"}

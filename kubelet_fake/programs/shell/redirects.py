@@ -1,0 +1,119 @@
+"""Points a command's file descriptors elsewhere, and back again."""
+
+import errno
+import re
+from collections.abc import Awaitable, Callable, Sequence
+
+from ...system.errors import failure
+from ...system.inodes import File
+from ...system.process import Process
+from ...system.streams import OpenFile, Stream, Text
+from .errors import CommandError, Exec
+from .escapes import encode
+from .expansion import expand_fields, expand_text
+from .state import Shell
+from .syntax import Dialect, Redirect
+
+_STANDARD = {"/dev/stdin": 0, "/dev/stdout": 1, "/dev/stderr": 2}
+_DESCRIPTOR = re.compile(r"/(?:dev|proc/self|proc/([0-9]{1,9}))/fd/([0-9]{1,3})")
+_SOCKET = re.compile(r"/dev/(tcp|udp)/([^/]+)/([0-9]{1,5})")
+
+Saved = dict[int, Stream | None]
+
+
+async def redirected(
+    shell: Shell, redirects: Sequence[Redirect], body: Callable[[], Awaitable[int]], *, lasting: bool = False
+) -> int:
+    """Runs `body`, unless a redirect fails."""
+    saved: Saved = {}
+    try:
+        try:
+            for redirect in redirects:
+                await _apply(shell, redirect, saved)
+        except CommandError as error:
+            await shell.complain(str(error))
+            return 2 if shell.dialect is Dialect.DASH else 1
+        return await body()
+    except Exec:
+        lasting = True
+        raise
+    finally:
+        for fd, stream in saved.items():
+            if unwanted := stream if lasting else _swap(shell.process, fd, stream):
+                unwanted.release()
+
+
+def _swap(process: Process, fd: int, stream: Stream | None) -> Stream | None:
+    old = process.fds.pop(fd, None)
+    if stream:
+        process.fds[fd] = stream
+    return old
+
+
+async def _apply(shell: Shell, redirect: Redirect, saved: Saved) -> None:
+    fds, operator = [redirect.fd], redirect.operator
+    target = await _target(shell, redirect)
+    stream: Stream | None
+    if operator.startswith("<<"):
+        stream = Text(encode(target + "\n" * (operator == "<<<")))
+    elif operator.endswith("&") and target == "-":
+        stream = None
+    elif operator.endswith("&") and re.fullmatch("[0-9]{1,9}", target):
+        if not (stream := shell.process.fds.get(int(target))):
+            raise CommandError(f"{target}: Bad file descriptor")
+    else:
+        fds += [2] if "&" in operator else []
+        try:
+            stream = await _open(shell, target, operator)
+        except OSError as error:
+            raise CommandError(_refusal(shell, target, operator, error)) from None
+    for fd in fds:
+        old = _swap(shell.process, fd, stream.hold() if stream else None)
+        if fd not in saved:
+            saved[fd] = old
+        elif old:
+            old.release()
+    await shell.work()
+
+
+async def _target(shell: Shell, redirect: Redirect) -> str:
+    if not shell.is_bash or redirect.operator.startswith("<<"):
+        return await expand_text(shell, redirect.target)
+    if len(targets := await expand_fields(shell, [redirect.target])) != 1:
+        raise CommandError(f"{redirect.target.text}: ambiguous redirect")
+    return targets[0]
+
+
+async def _open(shell: Shell, path: str, operator: str) -> Stream:
+    process, files = shell.process, shell.process.files
+    if path in _STANDARD:
+        return process.stream(_STANDARD[path])
+    if named := _DESCRIPTOR.fullmatch(path):
+        owner = process.namespace.processes.get(int(named[1])) if named[1] else process
+        if not owner or int(named[2]) not in owner.fds:
+            raise failure(errno.ENOENT)
+        return owner.fds[int(named[2])]
+    if shell.is_bash and (socket := _SOCKET.fullmatch(path)):
+        return await _connect(process, socket[2], int(socket[3]), socket[1].upper())
+    if operator == ">" and "noclobber" in shell.options and isinstance(files.find(path), File):
+        raise failure(errno.EEXIST)
+    if operator == "<>":
+        stream = files.open(path, "a")
+        return OpenFile(stream.file, "w", files.system.now) if isinstance(stream, OpenFile) else stream
+    return files.open(path, "r" if operator[0] == "<" else "a" if operator.endswith(">>") else "w")
+
+
+async def _connect(process: Process, host: str, port: int, protocol: str) -> Stream:
+    return (await process.namespace.network.connect(host, port, protocol)).stream
+
+
+def _refusal(shell: Shell, path: str, operator: str, error: OSError) -> str:
+    if shell.is_bash:
+        return f"{path}: {error.strerror}"
+    is_dash, verb = shell.dialect is Dialect.DASH, "open" if operator == "<" else "create"
+    reason = error.strerror
+    if error.errno == errno.ENOENT and verb == "open":
+        reason = "No such file" if is_dash else "no such file"
+    elif error.errno == errno.ENOENT:
+        reason = "Directory nonexistent" if is_dash else "nonexistent directory"
+    return f"cannot {verb} {path}: {reason}" if is_dash else f"can't {verb} {path}: {reason}"

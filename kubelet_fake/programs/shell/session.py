@@ -1,0 +1,34 @@
+"""A shell that is given its commands a line at a time, and keeps its directory and variables between them."""
+
+from ...system.process import SIGINT
+from .errors import Interrupt, Return, ShellError
+from .interpreter import Interpreter
+from .parser import parse
+
+
+class Session:
+    """Use it inside `shell.live`, which handles `exit` and `exec`."""
+
+    def __init__(self, shell: Interpreter) -> None:
+        self.shell, self.unfinished, self._line = shell, "", 1
+
+    async def feed(self, line: str) -> int | None:
+        """Takes a line with its newline, or nothing at the end. Returns None while a command is unfinished."""
+        shell, text = self.shell, self.unfinished + line
+        shell.effort += 64 * len(text)
+        await shell.work(0)
+        if line and parse(text, shell.dialect, self._line).wants_more:
+            self.unfinished = text
+            return None
+        first_line, self._line, self.unfinished = self._line, self._line + text.count("\n"), ""
+        try:
+            await shell.run_traps()
+            await shell.evaluate(text, first_line)
+        except Interrupt:
+            shell.status = 128 + SIGINT
+            await shell.say("\n")
+        except (ShellError, Return) as error:
+            if not shell.interactive:
+                raise
+            shell.status = await shell.report(error) if isinstance(error, ShellError) else error.status
+        return shell.status
