@@ -4,7 +4,7 @@ IS_NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/nu
 PYTHON ?= $(shell for python in $(PYTHONS); do $$python $(IS_NEW_ENOUGH) && echo $$python && exit; done; echo python3)
 BIN := .venv/bin
 
-.PHONY: run down test test-all lint install tools clean help
+.PHONY: run down test test-all bench lint install tools clean help
 
 run: install ## Start a cluster and play the demo
 	@$(BIN)/minik8s up
@@ -20,6 +20,9 @@ test: lint tools ## Lint, then run the tests; long suites run a seeded sample
 
 test-all: lint tools ## The same with every long suite whole
 	$(BIN)/pytest -n 2 --dist loadscope --all
+
+bench: tools ## Compare speed and memory with the real control plane (Linux)
+	$(BIN)/python -m benchmarks
 
 lint: .venv/.dev ## Check style, types and layers
 	$(BIN)/ruff check
