@@ -60,6 +60,8 @@ def delete(call: Call, options: DeleteOptions) -> Deletion:
     _check_preconditions(call, old["metadata"], options)
     registry.admission.validate(Attempt(call, "DELETE", {}, old))
     metadata, now = obj["metadata"], registry.now()
+    if options.propagation is None and strategy.default_propagation_warning:
+        call.warn(strategy.default_propagation_warning)
 
     if not is_deleting(old):
         grace = strategy.grace_period(obj, options.grace_period)

@@ -44,6 +44,7 @@ class Strategy:
     """Otherwise a deletion answers with a Status."""
     default_propagation: str | None = "Background"
     """None for a kind that the garbage collector does not watch."""
+    default_propagation_warning = ""
 
     def prepare_create(self, call: "Call", obj: Object) -> None:
         """Sets or allocates, in place, what is the server's to decide."""

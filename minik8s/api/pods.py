@@ -64,3 +64,18 @@ def total_resources(spec: Object, which: Literal["requests", "limits"] = "reques
     if "overhead" in spec:
         total.update({name: n for name, n in amounts(spec["overhead"]).items() if which == "requests" or name in total})
     return total
+
+
+def qos_class(spec: Object) -> str:
+    """Guaranteed if all CPU and memory is limited to what is requested; BestEffort if none is asked for."""
+    holders = [spec] if "resources" in spec else [*spec.get("initContainers", ()), *(spec["containers"] or ())]
+    if not any(holder.get("resources") for holder in holders):
+        return "BestEffort"
+    pairs = [
+        [max(milli(dig(holder, "resources", which, name, default="0")), 0) for which in ("requests", "limits")]
+        for holder in holders
+        for name in ("cpu", "memory")
+    ]
+    if not any(request or limit for request, limit in pairs):
+        return "BestEffort"
+    return "Guaranteed" if all(request == limit > 0 for request, limit in pairs) else "Burstable"

@@ -8,7 +8,7 @@ from typing import Literal
 
 from .conditions import conditions_of, find_condition
 from .objects import Object, annotations_of, dig
-from .pods import is_finished, total_resources
+from .pods import is_finished, qos_class, total_resources
 from .quantity import Quantity, parse_quantity
 from .resources import PERSISTENT_VOLUME_CLAIMS, PODS, SERVICES, Resource
 from .selectors import Requirement
@@ -101,7 +101,7 @@ def _pod_meets(pod: Object, scope: Requirement) -> bool:
         case "Terminating" | "NotTerminating":
             return ("activeDeadlineSeconds" in spec) == (scope.key == "Terminating")
         case "BestEffort" | "NotBestEffort":
-            return _is_best_effort(spec) == (scope.key == "BestEffort")
+            return (qos_class(spec) == "BestEffort") == (scope.key == "BestEffort")
         case "PriorityClass":
             return scope.matches({scope.key: spec["priorityClassName"]} if "priorityClassName" in spec else {})
         case "CrossNamespacePodAffinity":
@@ -123,11 +123,6 @@ def _stated(spec: Object, which: str) -> list[Object]:
     """The requests or the limits of the pod as a whole, and then of each container."""
     holders = (spec, *spec["containers"], *spec.get("initContainers", ()))
     return [dig(holder, "resources", which, default={}) for holder in holders]
-
-
-def _is_best_effort(spec: Object) -> bool:
-    stated = _stated(spec, "requests") + _stated(spec, "limits")
-    return not any(parse_quantity(amounts.get(name, "0")).value for amounts in stated for name in ("cpu", "memory"))
 
 
 def _affinity_terms(spec: Object) -> Iterable[Object]:

@@ -1,7 +1,6 @@
 """What a Pod gets beyond the defaults of a template."""
 
 from minik8s.api.objects import Object
-from minik8s.api.quantity import milli
 
 from ....schema.defaults import defaults_for
 from ..podspec.parts import LASTING, containers_of
@@ -50,18 +49,3 @@ def _mirror_addresses(status: Object) -> None:
             del status["podIP"]
     elif "podIP" in status:
         status["podIPs"] = [{"ip": status["podIP"]}]
-
-
-def qos_class(spec: Object) -> str:
-    """Guaranteed if all CPU and memory is limited to what is requested; BestEffort if none is asked for."""
-    holders = [spec] if "resources" in spec else containers_of(spec, LASTING)
-    if not any(holder["resources"] for holder in holders):
-        return "BestEffort"
-    pairs = [
-        [max(milli(holder["resources"].get(which, {}).get(name, "0")), 0) for which in ("requests", "limits")]
-        for holder in holders
-        for name in ("cpu", "memory")
-    ]
-    if not any(request or limit for request, limit in pairs):
-        return "BestEffort"
-    return "Guaranteed" if all(request == limit > 0 for request, limit in pairs) else "Burstable"

@@ -1,7 +1,7 @@
 """The two parts of a running pod's spec that have subresources of their own."""
 
 from minik8s.api.objects import Object, annotations_of, clone, dig
-from minik8s.api.pods import is_sidecar
+from minik8s.api.pods import is_sidecar, qos_class
 
 from ....registry.call import Call
 from ....registry.invalid import Errors, forbidden, invalid
@@ -12,7 +12,6 @@ from ..podspec.gates import drop_gated_fields
 from ..podspec.parts import LASTING
 from ..podspec.spec import validate_pod_spec
 from ..sameness import same, without
-from .defaults import qos_class
 
 _RESIZABLE = ("cpu", "memory")
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from minik8s.api.objects import Object, annotations_of, dig, labels_of
-from minik8s.api.pods import is_finished, node_of
+from minik8s.api.pods import is_finished, node_of, qos_class
 
 from ....registry.call import Call
 from ....registry.invalid import Errors, forbidden, invalid
@@ -20,7 +20,6 @@ from ..workload import hostname_warnings
 from . import status
 from .binding import Bind
 from .columns import COLUMNS
-from .defaults import qos_class
 from .eviction import Evict
 from .facets import EphemeralContainers, Resize
 from .updates import validate_annotation_changes, validate_spec_changes

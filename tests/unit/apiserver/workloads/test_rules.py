@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from minik8s.api.pods import qos_class
 from minik8s.apiserver.kinds.workloads.autoscaling.v1 import to_v1, to_v2
 from minik8s.apiserver.kinds.workloads.batch.job_spec import parse_indexes
 from minik8s.apiserver.kinds.workloads.pods.columns import status_shown
-from minik8s.apiserver.kinds.workloads.pods.defaults import qos_class
 from minik8s.apiserver.kinds.workloads.pods.pod import PodStrategy
 from minik8s.apiserver.kinds.workloads.sameness import same
 from minik8s.apiserver.schema.decoder import decode
