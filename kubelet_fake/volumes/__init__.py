@@ -1,0 +1,1 @@
+"""Volumes, and the disks that outlive a pod or a restart."""
