@@ -64,6 +64,8 @@ COMPONENT_ROLES: list[Object] = [
         _rule("delete get list watch", "", "pods"),
         _rule("patch update", "", "nodes/status pods/status"),
         _rule("create patch", "", "events"),
+        _rule("get list watch", "", "configmaps persistentvolumeclaims persistentvolumes secrets"),
+        _rule("create", "", "serviceaccounts/token"),
         # It also does the work of kube-proxy, a network plugin and an ingress proxy.
         _rule("list watch", "", "namespaces services"),
         _rule("list watch", "discovery.k8s.io", "endpointslices"),

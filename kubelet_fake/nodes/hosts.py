@@ -7,6 +7,7 @@ from pathlib import Path
 from minik8s.runtime.client import Client
 from minik8s.runtime.events import Source
 
+from ..images.image import Image
 from .admission import Tenants
 from .machine import Machine
 
@@ -19,7 +20,8 @@ class Host:
     registered: bool = False
     """A kubelet registers once per start, so a Node that is deleted stays away until the next."""
     tenants: Tenants = field(default_factory=Tenants)
-    images: set[str] = field(default_factory=set)
+    images: dict[str, Image] = field(default_factory=dict)
+    """Those that it has pulled, by their full names."""
 
     def __post_init__(self) -> None:
         self.name = self.machine.name

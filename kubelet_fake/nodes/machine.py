@@ -14,7 +14,7 @@ from minik8s.api.times import timestamp
 CONTROL_PLANE = "controlplane"
 CONTROL_PLANE_ROLE = "node-role.kubernetes.io/control-plane"
 HIGHEST_NUMBER = 16_000
-OS, ARCHITECTURE = "linux", "amd64"
+OS, ARCHITECTURE, KERNEL = "linux", "amd64", "6.8.0-minik8s"
 KUBELET_PORT = 10250
 
 _FIRST_ADDRESS = IPv4Address("172.30.1.2")
@@ -58,6 +58,17 @@ class Machine:
         platform = {"kubernetes.io/arch": ARCHITECTURE, "kubernetes.io/os": OS}
         return {f"beta.{key}": value for key, value in platform.items()} | platform | {LABEL_HOSTNAME: self.name}
 
+    @property
+    def capacity(self) -> dict[str, str]:
+        return {
+            "cpu": self.cpu,
+            "ephemeral-storage": "100Gi",
+            "hugepages-1Gi": "0",
+            "hugepages-2Mi": "0",
+            "memory": self.memory,
+            "pods": str(self.max_pods) if self.max_pods % 1000 else f"{self.max_pods // 1000}k",
+        }
+
     def new_node(self, now: float) -> Object:
         labels, taints = self.own_labels | dict(self.extra_labels), list(self.extra_taints)
         if self.name == CONTROL_PLANE:
@@ -76,14 +87,7 @@ class Machine:
         """The node's status with the kubelet's part of it put right. What others added stays."""
         old: Object = node.get("status", {})
         # An extended resource is advertised by adding it to the capacity.
-        capacity = old.get("capacity", {}) | {
-            "cpu": self.cpu,
-            "ephemeral-storage": "100Gi",
-            "hugepages-1Gi": "0",
-            "hugepages-2Mi": "0",
-            "memory": self.memory,
-            "pods": str(self.max_pods) if self.max_pods % 1000 else f"{self.max_pods // 1000}k",
-        }
+        capacity = old.get("capacity", {}) | self.capacity
         return old | {
             "capacity": capacity,
             "allocatable": capacity,
@@ -99,7 +103,7 @@ class Machine:
             "machineID": machine_id.hex,
             "systemUUID": str(machine_id),
             "bootID": str(boot_id),
-            "kernelVersion": "6.8.0-minik8s",
+            "kernelVersion": KERNEL,
             "osImage": "minik8s (simulated)",
             "containerRuntimeVersion": "containerd://2.1.4",
             "kubeletVersion": KUBERNETES_VERSION,

@@ -1,24 +1,28 @@
 """Runs the pods that are bound to this process's nodes."""
 
+from functools import partial
+
 from minik8s.api.fit import granted_spec, requests_of
 from minik8s.api.objects import Key, Object, is_deleting, key_of, name_of, uid_of
 from minik8s.api.pods import is_finished, node_of
-from minik8s.api.resources import NODES, PODS
+from minik8s.api.resources import NODES, PERSISTENT_VOLUMES, PODS, SERVICES
 from minik8s.api.times import parse_timestamp
-from minik8s.runtime.actions import Delete, Event, Plan, Requeue
+from minik8s.runtime.actions import Delete, Plan
 from minik8s.runtime.client import Client
-from minik8s.runtime.context import Context
 from minik8s.runtime.controller import Loop
 from minik8s.runtime.events import Source
 
 from ..nodes.admission import Rejection, Tenant, obstacle_to_resize, rejection_of
 from ..nodes.hosts import Host, Hosts
-from . import lifecycle
-from .addresses import Addresses, pod_range
-from .containers import Containers
-from .lifecycle import Sandbox
+from ..volumes.references import References
+from . import status
+from .addresses import pod_range
+from .runtime import Runtime
+from .sandbox import Sandbox, Sandboxes
 
 PodKey = tuple[Host, Key]
+
+DEADLINE_MESSAGE = "Pod was active on the node longer than the specified deadline"
 
 
 def _by_node(pod: Object) -> tuple[str]:
@@ -26,37 +30,53 @@ def _by_node(pod: Object) -> tuple[str]:
 
 
 class PodLoop(Loop[PodKey]):
+    """A pod is synced when it changes, when something that it refers to does, and when one of its processes ends."""
+
     name = "kubelet"
     workers = 32
 
-    def __init__(self, context: Context, hosts: Hosts) -> None:
-        super().__init__(context)
-        self._hosts, self._addresses = hosts, Addresses()
+    def __init__(self, runtime: Runtime, hosts: Hosts, sandboxes: Sandboxes) -> None:
+        super().__init__(runtime.context)
+        self._runtime, self._hosts, self._sandboxes = runtime, hosts, sandboxes
         self._crowded: set[PodKey] = set()  # pods that wait for an address, or for room to grow
-        context.informers.get(PODS, "spec.nodeName!=")
-        self._pods, self._nodes = self.cache(PODS), self.cache(NODES)
+        self._inherited: set[str] = set()  # the UIDs of pods that an earlier process ran, until they run again
+        self.context.informers.get(PODS, "spec.nodeName!=")
+        self._pods, self._nodes, self._references = self.cache(PODS), self.cache(NODES), References(self.cache)
+        self._volumes = self.cache(PERSISTENT_VOLUMES)
+        self.cache(SERVICES)
         self._pods.subscribe(self._pod_changed)
         self._nodes.subscribe(self._node_changed)
+        self._volumes.subscribe(runtime.storage.volume_changed)
         hosts.on_start(self._queue_pods)
+        for host in hosts:
+            runtime.network.node_interface(host.name, host.machine.address)
 
     def acting_for(self, key: PodKey) -> tuple[Client, Source]:
         return key[0].client, key[0].source
+
+    async def run(self) -> None:
+        await self.caches_synced()
+        living = {uid_of(pod) for pod in self._pods.all() if not is_finished(pod)}
+        self._runtime.storage.drop_orphans(living, set(map(uid_of, self._volumes.all())))
+        await super().run()
 
     def _pod_changed(self, old: Object | None, new: Object | None) -> None:
         pod = new or old
         if not pod or not (host := self._hosts.get(node_of(pod))):
             return
-        uid, status = uid_of(pod), pod["status"]
+        uid, key, addresses = uid_of(pod), key_of(pod), self._runtime.addresses
         if new is None or is_finished(pod):
             host.tenants.remove(uid)
-            self._addresses.release(uid)
-        elif old is None and "startTime" in status:  # an earlier kubelet started it
-            host.tenants.add(uid, granted_spec(pod), parse_timestamp(status["startTime"]))
-            host.images.update(container["image"] for container in status.get("containerStatuses", ()))
-            if "podIP" in status and not pod["spec"].get("hostNetwork"):
-                self._addresses.claim(uid, status["podIP"])
-        if new:
-            self.queue.add((host, key_of(pod)))
+        elif old is None and "startTime" in pod["status"]:
+            host.tenants.add(uid, granted_spec(pod), parse_timestamp(pod["status"]["startTime"]))
+            if address := pod["status"].get("podIP"):
+                self._inherited.add(uid)
+                if not pod["spec"].get("hostNetwork"):
+                    addresses.claim(uid, address)
+        self.queue.add((host, key))
+        if new is None or is_finished(new):
+            addresses.release(uid)
+            self._inherited.discard(uid)
         if self._crowded and (new is None or is_finished(new) or (old and old["spec"] != new["spec"])):
             self._retry_crowded(host)
 
@@ -73,42 +93,97 @@ class PodLoop(Loop[PodKey]):
         for pod in self._pods.find(_by_node, host.name):
             self.queue.add((host, key_of(pod)))
 
-    async def sync(self, key: PodKey) -> Plan:
-        host, pod = key[0], self._pods.get(key[1])
-        if not host.running or not pod or node_of(pod) != host.name:
-            return []
-        containers = Containers(pod, self.clock.now(), host.images)
-        if is_deleting(pod):
-            return [*([] if is_finished(pod) else lifecycle.end(containers)), *_confirm_deletion(pod)]
-        if is_finished(pod) or not (node := self._nodes.get(Key("", host.name))):
-            return []
-        if tenant := host.tenants.get(uid_of(pod)):
-            return self._run(host, node, tenant, containers)
-        if rejection_of(pod, node, host.tenants):
-            # The scheduler may have seen a newer node than our cache has, and a rejection is for good.
-            node = await host.client.get(NODES, key_of(node))
-            if self._pods.get(key[1]) is not pod:
-                return []
-            if rejection := rejection_of(pod, node, host.tenants):
-                return lifecycle.reject(pod, rejection, containers.now)
-        return self._run(host, node, host.tenants.add(uid_of(pod), pod["spec"], containers.now), containers)
+    def _wake(self, key: PodKey, seconds: float = 0) -> None:
+        if seconds > 0:
+            self.queue.add_after(key, seconds)
+        else:
+            self.queue.add(key)
 
-    def _run(self, host: Host, node: Object, tenant: Tenant, containers: Containers) -> Plan:
-        pod, later = containers.pod, []
-        if deadline := pod["spec"].get("activeDeadlineSeconds"):
-            if (remaining := self.clock.remaining(tenant.since, deadline)) <= 0:
-                return lifecycle.expire(containers)
-            later.append(Requeue(remaining))
-        host_ip, network = host.machine.address, pod_range(host.machine, node)
-        pod_ip = host_ip if pod["spec"].get("hostNetwork") else self._addresses.assign(uid_of(pod), network)
+    async def sync(self, key: PodKey) -> Plan:
+        host, pod, sandbox = key[0], self._pods.get(key[1]), self._sandboxes.get(key[1])
+        if sandbox and (not pod or uid_of(pod) != uid_of(sandbox.pod)):
+            self._sandboxes.remove(key[1])
+            sandbox = None
+        if not pod or node_of(pod) != host.name:
+            return []
+        if not sandbox and "startTime" in pod["status"]:
+            sandbox = self._new_sandbox(key, pod)
+        if sandbox:
+            sandbox.pod = pod
+            if uid_of(pod) in self._inherited:  # a node's containers run even while its kubelet is stopped
+                await sandbox.resume(pod["status"]["podIP"])
+                self._inherited.discard(uid_of(pod))
+            if is_finished(pod):
+                sandbox.release()
+        if not host.running:
+            return []
+        if is_finished(pod):
+            return _confirm_deletion(pod)
+        if is_deleting(pod):
+            return self._end(sandbox or self._new_sandbox(key, pod))
+        if not (node := self._nodes.get(Key("", host.name))):
+            return []
+        if not (tenant := host.tenants.get(uid_of(pod))):
+            if rejection_of(pod, node, host.tenants):
+                # The scheduler may have seen a newer node than our cache has, and a rejection is for good.
+                node = await host.client.get(NODES, key_of(node))
+                if self._pods.get(key[1]) is not pod:
+                    return []
+                if rejection := rejection_of(pod, node, host.tenants):
+                    return status.reject(pod, rejection, self.clock.now())
+            tenant = host.tenants.add(uid_of(pod), pod["spec"], self.clock.now())
+        return await self._run(sandbox or self._new_sandbox(key, pod), node, tenant)
+
+    def _new_sandbox(self, key: PodKey, pod: Object) -> Sandbox:
+        return self._sandboxes.add(Sandbox(self._runtime, self._references, key[0], pod, partial(self._wake, key)))
+
+    async def _run(self, sandbox: Sandbox, node: Object, tenant: Tenant) -> Plan:
+        pod, host = sandbox.pod, sandbox.host
+        sandbox.cause = sandbox.cause or self._cause_to_end(sandbox, tenant)
+        if sandbox.cause:
+            return self._end(sandbox)
         obstacle = _grant_resize(pod, node, host, tenant)
-        plan = [*lifecycle.run(containers, Sandbox(host_ip, pod_ip), obstacle), *later]
-        if pod_ip is None:
-            message = f"Failed to create pod sandbox: no IP addresses available in range set: {network}"
-            plan.append(Event(pod, "FailedCreatePodSandBox", message, warning=True))
-        if pod_ip is None or (obstacle and obstacle.reason == "Deferred"):
+        if obstacle and obstacle.reason == "Deferred":
             self._crowded.add((host, key_of(pod)))
-        return plan
+        if await sandbox.mount_volumes() and not sandbox.interface:
+            self._connect(sandbox, node)
+        await sandbox.run(granted_spec(pod) if obstacle else pod["spec"])
+        return self._end(sandbox) if sandbox.is_done else status.run(pod, self._observed(sandbox), obstacle)
+
+    def _cause_to_end(self, sandbox: Sandbox, tenant: Tenant) -> dict[str, str]:
+        if overflow := sandbox.volumes.overflow(sandbox.pod):
+            sandbox.say("Evicted", overflow, warning=True)
+            return {"reason": "Evicted", "message": overflow}
+        if deadline := sandbox.pod["spec"].get("activeDeadlineSeconds"):
+            if (remaining := self.clock.remaining(tenant.since, deadline)) <= 0:
+                sandbox.say("DeadlineExceeded", DEADLINE_MESSAGE)
+                return {"reason": "DeadlineExceeded", "message": DEADLINE_MESSAGE}
+            sandbox.wake(remaining)
+        return {}
+
+    def _connect(self, sandbox: Sandbox, node: Object) -> None:
+        pod, host = sandbox.pod, sandbox.host
+        network = pod_range(host.machine, node)
+        if not host.tenants.get(uid_of(pod)):  # it was deleted while its volumes were mounted
+            return
+        if pod["spec"].get("hostNetwork"):
+            sandbox.connect(host.machine.address)
+        elif address := self._runtime.addresses.assign(uid_of(pod), network):
+            sandbox.connect(address)
+        else:
+            message = f"Failed to create pod sandbox: no IP addresses available in range set: {network}"
+            sandbox.say("FailedCreatePodSandBox", message, warning=True)
+            self._crowded.add((host, key_of(pod)))
+
+    def _end(self, sandbox: Sandbox) -> Plan:
+        pod, has_stopped = sandbox.pod, sandbox.stop()
+        if not has_stopped:
+            return status.run(pod, self._observed(sandbox)) if "podIP" in pod["status"] else []
+        return [*status.end(pod, self._observed(sandbox), sandbox.cause), *_confirm_deletion(pod)]
+
+    def _observed(self, sandbox: Sandbox) -> status.Observed:
+        addresses = sandbox.host.machine.address, sandbox.address
+        return status.Observed(sandbox.statuses(), sandbox.is_initialized, *addresses, self.clock.now())
 
 
 def _grant_resize(pod: Object, node: Object, host: Host, tenant: Tenant) -> Rejection | None:

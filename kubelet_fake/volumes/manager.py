@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable
 
 from minik8s.api.errors import ApiError, UnreachableError
-from minik8s.api.objects import Object, dig, name_of, namespace_of, uid_of
+from minik8s.api.objects import Object, dig, namespace_of, uid_of
 from minik8s.api.quantity import milli
 from minik8s.api.resources import PERSISTENT_VOLUME_CLAIMS, PERSISTENT_VOLUMES
 from minik8s.api.volumes import claim_name
@@ -117,8 +117,6 @@ class Volumes:
             raise MountError(f'{about}: persistentvolumeclaims "{name}" not found')
         if not (volume := await self._reader.get(PERSISTENT_VOLUMES, claim["spec"].get("volumeName", ""))):
             raise MountError(f"{about}: PVC is not bound")
-        if dig(claim, "status", "phase") != "Bound":
-            raise MountError(f"{about}: PVC is not bound to {name_of(volume)} yet")
         return volume
 
     def _empty_dir(self, pod: Object, volume: Object) -> Directory:

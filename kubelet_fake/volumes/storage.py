@@ -63,6 +63,14 @@ class Storage:
             return self.host_path(node, spec["hostPath"])
         return self.share(spec["nfs"]) if "nfs" in spec else self.disks.open("volumes", uid_of(volume))
 
+    def drop_orphans(self, pod_uids: set[str], volume_uids: set[str]) -> None:
+        """For what was deleted while no kubelet watched."""
+        for name in self.disks.names("pods"):
+            if name.partition(".")[0] not in pod_uids:
+                self.disks.drop("pods", name)
+        for name in self.disks.names("volumes") - volume_uids:
+            self.disks.drop("volumes", name)
+
     def volume_changed(self, old: Object | None, new: Object | None) -> None:
         if old and not new:
             self.disks.drop("volumes", uid_of(old))

@@ -141,7 +141,7 @@ class Settings:
         else:
             flags |= {"kubeconfig": own / "kubeconfig", "speed": self.speed}
         if component == KUBELET:
-            flags |= {"nodes": self.nodes, "root-dir": home.data / KUBELET}
+            flags |= {"nodes": self.nodes, "root-dir": home.data / KUBELET, "image-dir": home.root / "images"}
         if component in (CONTROLLER_MANAGER, SCHEDULER):
             # The pid file admits one process at a time, so whoever held the lease under this name is dead.
             flags["leader-elect-identity"] = self.identity

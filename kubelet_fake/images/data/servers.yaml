@@ -90,7 +90,7 @@
   workdir: /usr/local/apache2
   ports: [80]
   directories: {/usr/local/apache2/logs: "0755"}
-  programs: {/usr/local/apache2/bin: ab apachectl htpasswd httpd, /usr/local/bin: httpd-foreground=httpd}
+  programs: {/usr/local/apache2/bin: ab apachectl htpasswd httpd, /usr/local/bin: httpd-foreground}
   files:
     /usr/local/apache2/conf/httpd.conf: |
       ServerRoot "/usr/local/apache2"
@@ -148,6 +148,12 @@
   ports: [53, 53/UDP]
   programs: {/: coredns}
 
+- names: [registry.k8s.io/hpa-example]
+  base: debian
+  command: [apache2-foreground]
+  ports: [80]
+  programs: {/usr/local/bin: apache2-foreground=hpa-example, /usr/bin: curl ps}
+
 # These answer on their ports, and do no more.
 - {names: [memcached], base: minik8s/generic, ports: [11211]}
 - {names: [mongo], base: minik8s/generic, ports: [27017]}
@@ -176,7 +182,7 @@
   base: minik8s/generic
   ports: [8080]
 - names: [caddy, traefik, haproxy, varnish, php, wordpress, drupal, joomla, nextcloud, phpmyadmin, mediawiki, matomo,
-          registry.k8s.io/hpa-example, traefik/whoami, nginxdemos/hello, kennethreitz/httpbin]
+          traefik/whoami, nginxdemos/hello, kennethreitz/httpbin]
   base: minik8s/generic
   ports: [80]
 - {names: [registry.k8s.io/serve_hostname], base: minik8s/generic, ports: [9376]}

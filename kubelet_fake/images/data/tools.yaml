@@ -42,7 +42,7 @@
   base: nicolaka/netshoot
   command: [generic-server]
   workdir: /
-  ports: [80, 443]
+  env: {MINIK8S_PORTS: "80/TCP,443/TCP"}
   programs: {/usr/sbin: generic-server}
 
 - names:
@@ -55,7 +55,7 @@
   base: alpine
   entrypoint: [/agnhost]
   command: [pause]
-  ports: [80, 8080, 8081, 9376]
+  env: {MINIK8S_PORTS: "80/TCP,8080/TCP,9376/TCP"}
   programs: {/bin: bash, /usr/bin: curl dig host ss, /usr/libexec: generic-server pause}
   links: {/usr/bin/agnhost: /agnhost}
   files:

@@ -3,22 +3,25 @@
 from typing import NamedTuple
 
 from minik8s.api.conditions import conditions_of, find_condition, with_condition, without_condition
-from minik8s.api.fit import granted_spec
 from minik8s.api.objects import Object
+from minik8s.api.pods import is_sidecar
 from minik8s.api.resources import PODS
 from minik8s.api.times import timestamp
 from minik8s.runtime.actions import Event, Plan, update_status
 
 from ..nodes.admission import Rejection
-from .containers import Containers
-
-DEADLINE_MESSAGE = "Pod was active on the node longer than the specified deadline"
 
 
-class Sandbox(NamedTuple):
+class Observed(NamedTuple):
+    """What the kubelet finds on the node."""
+
+    statuses: dict[str, list[Object]]
+    """By the field of the pod's status that they go in."""
+    initialized: bool
     host_ip: str
-    pod_ip: str | None
-    """None while the pod has no network."""
+    pod_ip: str
+    """Empty while the pod has no network."""
+    now: float
 
 
 class _Verdict(NamedTuple):
@@ -30,40 +33,28 @@ class _Verdict(NamedTuple):
 _YES, _NO = _Verdict(True), _Verdict(False)
 
 
-def run(containers: Containers, sandbox: Sandbox, resize_obstacle: Rejection | None = None) -> Plan:
-    """Takes the pod to Running, or keeps it there: this also undoes the node controller's `Ready: False`."""
-    pod = containers.pod
-    spec = granted_spec(pod) if resize_obstacle else pod["spec"]
-    containers = containers.run(spec) if sandbox.pod_ip else containers.wait()
-    status = _started(pod, containers.now) | containers.statuses
-    status |= {"hostIP": sandbox.host_ip, "hostIPs": [{"ip": sandbox.host_ip}]}
-    if sandbox.pod_ip:
-        status |= {"phase": "Running", "podIP": sandbox.pod_ip, "podIPs": [{"ip": sandbox.pod_ip}]}
-    initialized = _initialized(pod, status)
-    containers_ready = _containers_ready(status)
+def run(pod: Object, seen: Observed, resize_obstacle: Rejection | None = None) -> Plan:
+    """For a pod that has not finished. This also undoes the node controller's `Ready: False`."""
+    status = _placed(pod, seen)
+    have_run = all("waiting" not in s["state"] or s["lastState"] for s in status["containerStatuses"])
+    status["phase"] = "Running" if seen.initialized and have_run else "Pending"
+    containers_ready = _containers_ready(pod, status)
     ready = _gates_open(pod) if containers_ready.holds else containers_ready
-    conditions = _conditions(pod, containers.now, _Verdict(bool(sandbox.pod_ip)), initialized, ready, containers_ready)
-    status["conditions"] = _with_resize(pod, conditions, resize_obstacle, containers.now)
-    return [*update_status(PODS, pod, status), *containers.events]
+    verdicts = _Verdict(bool(seen.pod_ip)), _initialized(pod, seen), ready, containers_ready
+    status["conditions"] = _with_resize(pod, _conditions(pod, seen.now, *verdicts), resize_obstacle, seen.now)
+    return update_status(PODS, pod, status)
 
 
-def end(containers: Containers, **cause: str) -> Plan:
-    """Stops the containers, and gives the pod its last phase. A `cause` is a reason and a message for failing."""
-    pod = containers.pod
-    status: Object = _started(pod, containers.now) | containers.stop().statuses | cause
-    exit_codes = [s["state"].get("terminated", {}).get("exitCode") for s in status.get("containerStatuses", ())]
+def end(pod: Object, seen: Observed, cause: dict[str, str]) -> Plan:
+    """Gives a pod whose containers have stopped its last phase. A `cause` is a reason and a message for failing."""
+    status = _placed(pod, seen) | cause
+    exit_codes = [s["state"].get("terminated", {}).get("exitCode") for s in status["containerStatuses"]]
     succeeded = set(exit_codes) == {0} and not cause
     status["phase"] = "Succeeded" if succeeded else "Failed"
     over = _Verdict(False, "PodCompleted" if succeeded else "PodFailed")
-    initialized = _Verdict(True, "PodCompleted") if succeeded else _initialized(pod, status)
-    status["conditions"] = _conditions(pod, containers.now, _NO, initialized, over, over)
-    return [*update_status(PODS, pod, status), *containers.events]
-
-
-def expire(containers: Containers) -> Plan:
-    """For a pod that has outlived its activeDeadlineSeconds."""
-    ending = end(containers, reason="DeadlineExceeded", message=DEADLINE_MESSAGE)
-    return [*ending, Event(containers.pod, "DeadlineExceeded", DEADLINE_MESSAGE)]
+    initialized = _Verdict(True, "PodCompleted") if succeeded else _initialized(pod, seen)
+    status["conditions"] = _conditions(pod, seen.now, _NO, initialized, over, over)
+    return update_status(PODS, pod, status)
 
 
 def reject(pod: Object, rejection: Rejection, now: float) -> Plan:
@@ -81,15 +72,23 @@ def _observed(pod: Object) -> Object:
     return {"observedGeneration": generation} if (generation := pod["metadata"].get("generation")) else {}
 
 
-def _initialized(pod: Object, status: Object) -> _Verdict:
-    done = {s["name"] for s in status.get("initContainerStatuses", ()) if "waiting" not in s["state"]}
-    if names := [c["name"] for c in pod["spec"].get("initContainers", ()) if c["name"] not in done]:
-        return _Verdict(False, "ContainersNotInitialized", f"containers with incomplete status: [{' '.join(names)}]")
-    return _YES
+def _placed(pod: Object, seen: Observed) -> Object:
+    status = _started(pod, seen.now) | seen.statuses | {"hostIP": seen.host_ip, "hostIPs": [{"ip": seen.host_ip}]}
+    return status | {"podIP": seen.pod_ip, "podIPs": [{"ip": seen.pod_ip}]} if seen.pod_ip else status
 
 
-def _containers_ready(status: Object) -> _Verdict:
-    if names := [s["name"] for s in status["containerStatuses"] if not s["ready"]]:
+def _initialized(pod: Object, seen: Observed) -> _Verdict:
+    if seen.initialized:
+        return _YES
+    pairs = zip(pod["spec"]["initContainers"], seen.statuses["initContainerStatuses"], strict=True)
+    names = (spec["name"] for spec, status in pairs if not status.get("started" if is_sidecar(spec) else "ready"))
+    return _Verdict(False, "ContainersNotInitialized", f"containers with incomplete status: [{' '.join(names)}]")
+
+
+def _containers_ready(pod: Object, status: Object) -> _Verdict:
+    ready = {s["name"] for s in (*status.get("initContainerStatuses", ()), *status["containerStatuses"]) if s["ready"]}
+    lasting = (*filter(is_sidecar, pod["spec"].get("initContainers", ())), *pod["spec"]["containers"])
+    if names := [container["name"] for container in lasting if container["name"] not in ready]:
         return _Verdict(False, "ContainersNotReady", f"containers with unready status: [{' '.join(names)}]")
     return _YES
 
