@@ -17,17 +17,28 @@ from .nodes.machine import Machine
 from .nodes.status import NodeStatusLoop
 from .options import kubelet_flags, machines_of
 from .pods.loop import PodLoop
+from .pods.runtime import Runtime
+from .pods.sandbox import Sandboxes
+from .volumes.disks import Disks
+from .volumes.storage import Storage
+from .images.catalogue import Catalogue
+from .network.fabric import Network
 
 
 async def run(flags: Namespace, machines: Sequence[Machine]) -> None:
     async with Client.connect(load_kubeconfig(flags.kubeconfig), "kubelet") as client:
         try:
             hosts = Hosts(machines, client, flags.root_dir)
+            disks = Disks(flags.root_dir and flags.root_dir / "disks")
         except OSError as error:
             raise FatalError(f"cannot use --root-dir {flags.root_dir}: {error.strerror}") from error
+        sandboxes, storage = Sandboxes(), Storage(disks)
         async with serving_diagnostics(flags, admin_app(hosts)), open_context(client, Clock(flags.speed)) as context:
             await wait_for_apiserver(client)
-            await run_together(*(part(context, hosts).run() for part in (Heartbeats, NodeStatusLoop, PodLoop)))
+            network = Network(context)
+            pods = PodLoop(Runtime(context, network, Catalogue(flags.image_dir), storage), hosts, sandboxes)
+            parts = Heartbeats(context, hosts), NodeStatusLoop(context, hosts), pods, disks
+            await run_together(*(part.run() for part in parts))
 
 
 def main(arguments: Sequence[str]) -> None:

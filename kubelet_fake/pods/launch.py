@@ -148,7 +148,7 @@ def _ports(pod: Object, spec: Object, image: Image) -> list[str]:
 
 def _stand_in(pod: Object, spec: Object) -> Program:
     """A server, except where that would hold something up for ever: in an init container, or in a Job."""
-    is_init = spec in pod["spec"].get("initContainers", ())
+    is_init = any(init["name"] == spec["name"] for init in pod["spec"].get("initContainers", ()))
     is_task = not is_sidecar(spec) if is_init else (controller_of(pod) or {}).get("kind") == "Job"
     return _succeed if is_task else program_named("generic-server")
 

@@ -120,7 +120,7 @@ class PodLoop(Loop[PodKey]):
         if is_finished(pod):
             return _confirm_deletion(pod)
         if is_deleting(pod):
-            return self._end(sandbox or self._new_sandbox(key, pod))
+            return await self._end(sandbox or self._new_sandbox(key, pod))
         if not (node := self._nodes.get(Key("", host.name))):
             return []
         if not (tenant := host.tenants.get(uid_of(pod))):
@@ -141,14 +141,14 @@ class PodLoop(Loop[PodKey]):
         pod, host = sandbox.pod, sandbox.host
         sandbox.cause = sandbox.cause or self._cause_to_end(sandbox, tenant)
         if sandbox.cause:
-            return self._end(sandbox)
+            return await self._end(sandbox)
         obstacle = _grant_resize(pod, node, host, tenant)
         if obstacle and obstacle.reason == "Deferred":
             self._crowded.add((host, key_of(pod)))
         if await sandbox.mount_volumes() and not sandbox.interface:
             self._connect(sandbox, node)
         await sandbox.run(granted_spec(pod) if obstacle else pod["spec"])
-        return self._end(sandbox) if sandbox.is_done else status.run(pod, self._observed(sandbox), obstacle)
+        return await self._end(sandbox) if sandbox.is_done else status.run(pod, self._observed(sandbox), obstacle)
 
     def _cause_to_end(self, sandbox: Sandbox, tenant: Tenant) -> dict[str, str]:
         if overflow := sandbox.volumes.overflow(sandbox.pod):
@@ -175,10 +175,10 @@ class PodLoop(Loop[PodKey]):
             sandbox.say("FailedCreatePodSandBox", message, warning=True)
             self._crowded.add((host, key_of(pod)))
 
-    def _end(self, sandbox: Sandbox) -> Plan:
-        pod, has_stopped = sandbox.pod, sandbox.stop()
-        if not has_stopped:
-            return status.run(pod, self._observed(sandbox)) if "podIP" in pod["status"] else []
+    async def _end(self, sandbox: Sandbox) -> Plan:
+        pod = sandbox.pod
+        if not await sandbox.stop():
+            return status.run(pod, self._observed(sandbox))
         return [*status.end(pod, self._observed(sandbox), sandbox.cause), *_confirm_deletion(pod)]
 
     def _observed(self, sandbox: Sandbox) -> status.Observed:

@@ -149,7 +149,7 @@ class Sandbox:
         for container in self.containers.values():
             container.observe()
 
-    def stop(self) -> bool:
+    async def stop(self) -> bool:
         """Whether all have stopped. Sidecars go last, in the reverse of their order."""
         running = [container for container in self.containers.values() if container.running]
         others = [c.running for c in running if c.running and not c.is_sidecar]
@@ -158,8 +158,11 @@ class Sandbox:
                 after = tuple(others) if container.is_sidecar else ()
                 container.supervisor.stop(f"Stopping container {container.spec['name']}", after=after)
                 others.append(container.running)
+        for _ in range(2 * _SETTLING_TURNS):  # a server that leaves at once costs one write, not two
+            if any(container.running for container in running):
+                await asyncio.sleep(0)
         self.observe()
-        if running:
+        if any(container.running for container in running):
             return False
         initialized = self.is_initialized
         for container in self.containers.values():

@@ -1,0 +1,333 @@
+"""A pod's fate, as it follows from its manifest."""
+
+import pytest
+
+from minik8s.api import resources as r
+from minik8s.api.errors import ApiError
+from minik8s.api.times import parse_timestamp
+from tests.harness.kubelet import EPOCH, box
+
+pytestmark = pytest.mark.looptime
+
+SERVER = box(image="registry.k8s.io/pause:3.10")
+FOREVER = "sleep 9999"
+
+
+def first(status):
+    return status["containerStatuses"][0]
+
+
+def state(status):
+    ((name, details),) = first(status)["state"].items()
+    return details.get("reason", name)
+
+
+def condition(status, type_):
+    return next(condition for condition in status["conditions"] if condition["type"] == type_)
+
+
+async def test_a_server_costs_one_write_to_start_and_one_to_end(kubelet):
+    status = await kubelet.run(SERVER, wait=5000)
+    assert (status["phase"], condition(status, "Ready")["status"], len(kubelet.api.written)) == ("Running", "True", 1)
+    assert first(status)["user"] == {"linux": {"uid": 65535, "gid": 65535, "supplementalGroups": [65535]}}
+    kubelet.delete()
+    assert await kubelet.after(0.1) is None
+    assert [pod["status"]["phase"] for pod in kubelet.api.written] == ["Running", "Succeeded"]
+    assert kubelet.reasons() == ["Pulling", "Pulled", "Created", "Started", "Killing"]
+    assert list(kubelet.sandboxes) == []
+
+
+async def test_an_image_is_pulled_once_per_node(kubelet):
+    await kubelet.run(SERVER)
+    await kubelet.run(SERVER, name="second")
+    assert kubelet.reasons()[4:] == ["Pulled", "Created", "Started"]
+
+
+@pytest.mark.parametrize(
+    ("policy", "code", "phase", "shown", "restarts"),
+    [
+        ("Never", 0, "Succeeded", "Completed", 0),
+        ("Never", 3, "Failed", "Error", 0),
+        ("OnFailure", 0, "Succeeded", "Completed", 0),
+        ("OnFailure", 3, "Running", "CrashLoopBackOff", 1),
+        ("Always", 0, "Running", "CrashLoopBackOff", 1),
+    ],
+)
+async def test_restart_policies(kubelet, policy, code, phase, shown, restarts):
+    status = await kubelet.run(box(f"exit {code}"), restartPolicy=policy, wait=5)
+    assert (status["phase"], state(status), first(status)["restartCount"]) == (phase, shown, restarts)
+    assert condition(status, "Ready")["status"] == "False"
+
+
+async def test_a_containers_own_policy_and_rules_come_first(kubelet):
+    rules = [{"action": "Restart", "exitCodes": {"operator": "In", "values": [42]}}]
+    once, again = (box(f"exit {n}", f"c{n}", restartPolicy="Never", restartPolicyRules=rules) for n in (1, 42))
+    assert [s["restartCount"] for s in (await kubelet.run(once, again))["containerStatuses"]] == [0, 1]
+
+
+async def test_the_back_off_doubles_up_to_five_minutes(kubelet):
+    status = await kubelet.run(box("echo oops; exit 1"), wait=1000)
+    ends = (first(pod["status"])["state"].get("terminated") for pod in kubelet.api.written)
+    starts = sorted({parse_timestamp(end["startedAt"]) for end in ends if end})
+    assert [round(start - starts[0]) for start in starts] == [0, 10, 30, 70, 150, 310, 610, 910]
+    message = "back-off 5m0s restarting failed container=main pod=web_default(uid-3)"
+    assert first(status)["state"] == {"waiting": {"reason": "CrashLoopBackOff", "message": message}}
+    assert first(status)["lastState"]["terminated"]["exitCode"] == 1
+    assert kubelet.log() == kubelet.log(previous=True) == "oops\n"
+
+
+async def test_ten_good_minutes_end_the_back_off(kubelet):
+    status = await kubelet.run(box("sleep 700"), wait=2101)
+    assert (state(status), first(status)["restartCount"]) == ("running", 3)
+
+
+@pytest.mark.parametrize(
+    ("container", "code", "reason", "message"),
+    [
+        (box(command=["sleeep"]), 128, "StartError", 'exec: "sleeep": executable file not found in $PATH'),
+        (box(command=["/bin/bash"]), 128, "StartError", "stat /bin/bash: no such file or directory"),
+        (box(command=["/etc/passwd"]), 128, "StartError", "permission denied"),
+        (box("bash"), 127, "Error", ""),
+        (box(), 0, "Completed", ""),
+        (box(image="perl", command=["perl"], terminationMessagePolicy="FallbackToLogsOnError"), 126, "Error", "not simu"),
+        (box("echo bye > /dev/termination-log"), 0, "Completed", "bye\n"),
+        (box("echo bye > /a/b; exit 2", terminationMessagePath="/a/b"), 2, "Error", "bye\n"),
+    ],
+)
+async def test_endings(kubelet, container, code, reason, message):
+    ending = first(await kubelet.run(container, restartPolicy="Never"))["state"]["terminated"]
+    assert (ending["exitCode"], ending["reason"]) == (code, reason)
+    assert message in ending.get("message", "")
+
+
+async def test_a_container_over_its_memory_limit_is_killed(kubelet):
+    await kubelet.run(box(FOREVER, resources={"limits": {"memory": "10Mi"}}), restartPolicy="Never")
+    kubelet.container().running.process.use_memory(11 * 2**20)
+    ending = first(await kubelet.after(1))["state"]["terminated"]
+    assert (ending["exitCode"], ending["reason"]) == (137, "OOMKilled")
+
+
+async def test_init_containers_run_in_turn_and_a_sidecar_until_it_has_started(kubelet):
+    probe = {"exec": {"command": ["cat", "/up"]}, "periodSeconds": 1, "failureThreshold": 99}
+    sidecar = box(f"sleep 10; touch /up; {FOREVER}", "proxy", restartPolicy="Always", startupProbe=probe)
+    status = await kubelet.run(SERVER, initContainers=[box("sleep 10", "z"), sidecar, box("sleep 10", "a")], wait=15)
+    assert [next(iter(s["state"])) for s in status["initContainerStatuses"]] == ["terminated", "running", "waiting"]
+    assert (status["phase"], state(status)) == ("Pending", "PodInitializing")
+    assert condition(status, "Initialized")["message"] == "containers with incomplete status: [proxy a]"
+    with pytest.raises(ApiError, match='container "main" in pod "web" is waiting to start: PodInitializing'):
+        kubelet.log()
+    assert (await kubelet.after(14))["phase"] == "Pending"
+    assert condition(await kubelet.after(3), "Ready")["status"] == "True"
+
+
+@pytest.mark.parametrize(("policy", "phase", "restarts"), [("Never", "Failed", 0), ("Always", "Pending", 2)])
+async def test_a_failing_init_container_holds_the_pod_back(kubelet, policy, phase, restarts):
+    status = await kubelet.run(SERVER, initContainers=[box("false", "setup")], restartPolicy=policy, wait=15)
+    assert (status["phase"], status["initContainerStatuses"][0]["restartCount"]) == (phase, restarts)
+    assert state(status) == "PodInitializing"
+
+
+async def test_sidecars_stop_last_and_in_reverse(kubelet):
+    def polite(name, **fields):
+        return box("trap 'sleep 3; exit' TERM; sleep 9999 & wait", name, **fields)
+
+    sidecars = [polite(name, restartPolicy="Always") for name in ("one", "two")]
+    await kubelet.run(polite("main"), initContainers=sidecars)
+    kubelet.delete()
+    assert await kubelet.after(10) is None
+    status = kubelet.api.written[-1]["status"]
+    statuses = (*status["initContainerStatuses"], first(status))
+    ends = [parse_timestamp(s["state"]["terminated"]["finishedAt"]) for s in statuses]
+    assert [end - ends[-1] for end in ends] == [6, 3, 0]
+
+
+async def test_a_sidecar_does_not_keep_a_task_from_succeeding(kubelet):
+    sidecar = box(FOREVER, "proxy", restartPolicy="Always")
+    status = await kubelet.run(box("true"), initContainers=[sidecar], restartPolicy="Never", wait=29)
+    assert (status["phase"], (await kubelet.after(2))["phase"]) == ("Running", "Succeeded")
+
+
+@pytest.mark.parametrize(
+    ("container", "spec", "seconds", "code"),
+    [
+        (box(command=["sleep", "9999"]), {}, 30, 137),
+        (box(command=["sleep", "9999"]), {"shareProcessNamespace": True}, 0, 143),
+        (SERVER | {"lifecycle": {"preStop": {"sleep": {"seconds": 7}}}}, {}, 7, 0),
+        (box(FOREVER, lifecycle={"preStop": {"exec": {"command": ["sleep", "99"]}}}), {}, 32, 137),
+    ],
+)
+async def test_term_grace_kill(kubelet, container, spec, seconds, code):
+    await kubelet.run(container, **spec)
+    deleted = int(kubelet.clock.now())
+    kubelet.delete()
+    assert await kubelet.after(40) is None
+    ending = first(kubelet.api.written[-1]["status"])["state"]["terminated"]
+    assert (parse_timestamp(ending["finishedAt"]) - deleted, ending["exitCode"]) == (seconds, code)
+
+
+async def test_a_second_delete_shortens_the_grace_period(kubelet):
+    await kubelet.run(box(FOREVER))
+    kubelet.delete()
+    assert await kubelet.after(5)
+    kubelet.delete(grace=3)
+    assert await kubelet.after(4) is None
+
+
+async def test_a_forced_delete_frees_everything_at_once(kubelet):
+    await kubelet.run(box(FOREVER))
+    namespace = kubelet.container().running.namespace
+    kubelet.api.put(r.PODS, kubelet.pod(), "DELETED")
+    await kubelet.after(0.1)
+    assert (namespace.processes, list(kubelet.sandboxes)) == ({}, [])
+
+
+async def test_a_deadline_fails_the_pod(kubelet):
+    status = await kubelet.run(SERVER, activeDeadlineSeconds=60, wait=61)
+    assert (status["phase"], status["reason"]) == ("Failed", "DeadlineExceeded")
+
+
+async def test_post_start_holds_back_later_containers(kubelet):
+    hooked = box(FOREVER, lifecycle={"postStart": {"exec": {"command": ["sh", "-c", "sleep 5; touch /done"]}}})
+    assert state(await kubelet.run(hooked, SERVER | {"name": "second"}, wait=4)) == "ContainerCreating"
+    assert kubelet.reasons().count("Started") == 1
+    assert condition(await kubelet.after(2), "Ready")["status"] == "True"
+    assert (await kubelet.execute("cat", "/done")).code == 0
+
+
+async def test_a_failed_post_start_kills_the_container(kubelet):
+    status = await kubelet.run(SERVER | {"lifecycle": {"postStart": {"exec": {"command": ["no"]}}}}, wait=5)
+    assert (state(status), kubelet.messages("Killing")) == ("CrashLoopBackOff", ["FailedPostStartHook"])
+
+
+async def test_readiness_follows_its_probe(kubelet):
+    probe = {"exec": {"command": ["cat", "/ok"]}, "periodSeconds": 2, "successThreshold": 2}
+    seen = [first(await kubelet.run(box(FOREVER, readinessProbe=probe)))["ready"]]
+    await kubelet.execute("touch", "/ok")
+    seen += [first(await kubelet.after(2))["ready"] for _ in range(2)]
+    await kubelet.execute("rm", "/ok")
+    seen += [first(await kubelet.after(2))["ready"] for _ in range(3)]
+    assert seen == [False, False, True, True, True, False]
+    assert kubelet.messages("Unhealthy") == ["Readiness probe failed: cat: can't open '/ok': No such file or directory\n"]
+
+
+@pytest.mark.parametrize(
+    ("handler", "complaint"),
+    [
+        ({"httpGet": {"port": "http"}}, None),
+        ({"tcpSocket": {"port": 8080}}, None),
+        ({"grpc": {"port": 8080}}, None),
+        ({"httpGet": {"port": 81, "path": "/a"}}, 'Get "http://{}:81/a": dial tcp {}:81: connect: connection refused'),
+        ({"tcpSocket": {"port": 81}}, "dial tcp {}:81: connect: connection refused"),
+        ({"exec": {"command": ["sleep", "5"]}}, 'command timed out: "sleep 5" timed out after 1s'),
+    ],
+)
+async def test_a_failing_liveness_probe_restarts_the_container(kubelet, handler, complaint):
+    ports = [{"name": "http", "containerPort": 8080}]
+    status = await kubelet.run(box(image="tomcat", ports=ports, livenessProbe=handler), wait=25)
+    assert first(status)["restartCount"] == bool(complaint)
+    expected = [f"Liveness probe failed: {complaint.replace('{}', status['podIP'])}"] if complaint else []
+    assert kubelet.messages("Unhealthy") == expected
+    assert kubelet.messages("Killing") == ["Container main failed liveness probe, will be restarted"] * len(expected)
+
+
+async def test_a_startup_probe_holds_off_the_others(kubelet):
+    check = {"exec": {"command": ["cat", "/up"]}}
+    slow = box(f"sleep 50; touch /up; {FOREVER}", startupProbe=check | {"failureThreshold": 9}, livenessProbe=check)
+    assert first(await kubelet.run(slow, wait=45))["started"] is False
+    status = first(await kubelet.after(60))
+    assert (status["started"], status["ready"], status["restartCount"]) == (True, True, 0)
+
+
+async def test_a_bad_image_backs_off_until_it_is_mended(kubelet):
+    assert state(await kubelet.run(box(image="ngnix"))) == "ErrImagePull"
+    status = await kubelet.after(74)
+    assert (status["phase"], state(status)) == ("Pending", "ImagePullBackOff")
+    assert next(event["count"] for event in kubelet.api.events if event["reason"] == "Pulling") == 4
+    assert kubelet.messages("Failed")[1:] == ["Error: ErrImagePull", "Error: ImagePullBackOff"]
+    kubelet.change(spec={"containers": [SERVER]})
+    status = await kubelet.after(1)
+    assert (state(status), first(status)["restartCount"]) == ("running", 0)
+
+
+@pytest.mark.parametrize(
+    ("container", "reason", "message"),
+    [
+        (box(image="NGINX"), "InvalidImageName", "must be lowercase"),
+        (box(imagePullPolicy="Never"), "ErrImageNeverPull", "is not present with pull policy of Never"),
+        (box(securityContext={"runAsNonRoot": True}), "CreateContainerConfigError", "image will run as root"),
+        (box(securityContext={"runAsNonRoot": True, "runAsUser": 0}), "CreateContainerConfigError", "breaks non-root"),
+        (box(image="curlimages/curl", securityContext={"runAsNonRoot": True}), "CreateContainerConfigError", "numeric"),
+    ],
+)
+async def test_what_keeps_a_container_waiting(kubelet, container, reason, message):
+    waiting = first(await kubelet.run(container, wait=1000))["state"]["waiting"]
+    assert (waiting["reason"], message in waiting["message"], len(kubelet.api.written)) == (reason, True, 1)
+    kubelet.delete()
+    assert await kubelet.after(1) is None
+
+
+async def test_an_unknown_image_serves_unless_it_is_a_task(kubelet):
+    unknown = box(image="example.com/app", command=["/app"], readinessProbe={"httpGet": {"port": 81}})
+    status = await kubelet.run(unknown, initContainers=[box(None, "migrate", "example.com/app")])
+    assert first(status)["ready"]
+    assert "simulated" in kubelet.log()
+    assert "simulated" in kubelet.log("migrate")
+
+
+@pytest.mark.parametrize(("policy", "restarts"), [("NotRequired", 0), ("RestartContainer", 1)])
+async def test_a_resize_restarts_the_container_if_its_policy_says_so(kubelet, policy, restarts):
+    def sized(memory):
+        resources = {"requests": {"memory": memory}, "limits": {"memory": memory}}
+        return SERVER | {"resources": resources, "resizePolicy": [{"resourceName": "memory", "restartPolicy": policy}]}
+
+    await kubelet.run(sized("1Gi"))
+    kubelet.change(spec={"containers": [sized("2Gi")]}, metadata={"generation": 2})
+    status = first(await kubelet.after(1))
+    assert (status["restartCount"], status["allocatedResources"]) == (restarts, {"memory": "2Gi"})
+    assert kubelet.container().running.namespace.memory_limit == 2**31
+
+
+async def test_an_ephemeral_container_sees_its_target_and_is_not_restarted(kubelet):
+    await kubelet.run(SERVER)
+    kubelet.change(spec={"ephemeralContainers": [box("cat /proc/1/comm", "debug", targetContainerName="main")]})
+    status = await kubelet.after(60)
+    assert (status["ephemeralContainerStatuses"][0]["restartCount"], state(status)) == (0, "running")
+    assert kubelet.log("debug") == "pause\n"
+
+
+async def test_readiness_is_restored_and_nothing_else_moves(kubelet):
+    before = await kubelet.run(SERVER, wait=60)
+    marked = [c | {"status": "False"} if c["type"] == "Ready" else c for c in before["conditions"]]
+    kubelet.change(status={"conditions": marked})
+    after = await kubelet.after(1)
+    (changed,) = (c for c in after["conditions"] if c not in before["conditions"])
+    assert (changed["type"], changed["status"]) == ("Ready", "True")
+    assert parse_timestamp(changed["lastTransitionTime"]) >= EPOCH + 60
+
+
+async def test_a_restart_of_the_kubelet_disturbs_nothing(kubelet):
+    settings = kubelet.api.put(r.CONFIG_MAPS, {"metadata": {"name": "settings"}})
+    probed = box(
+        f"sleep 15; touch /up; {FOREVER}",
+        envFrom=[{"configMapRef": {"name": "settings"}}],
+        **dict.fromkeys(("startupProbe", "readinessProbe", "livenessProbe"), {"exec": {"command": ["cat", "/up"]}}),
+    )
+    await kubelet.run(probed, box("false", "crashing"), initContainers=[box("true", "setup")], wait=700)
+    await kubelet.run(box("true"), name="done", restartPolicy="Never")
+    kubelet.api.put(r.CONFIG_MAPS, settings, "DELETED")
+    writes, events = len(kubelet.api.written), kubelet.reasons().count("Started")
+    await kubelet.restart()
+    await kubelet.after(100)
+    assert (len(kubelet.api.written), kubelet.reasons().count("Started")) == (writes, events)
+    assert (await kubelet.execute("cat", "/up")).code == 0
+    assert kubelet.log(name="done") == ""
+
+
+async def test_a_stopped_node_neither_probes_nor_restarts(kubelet):
+    await kubelet.run(box("sleep 10"), SERVER | {"name": "sick", "livenessProbe": {"tcpSocket": {"port": 1}}})
+    host, writes = kubelet.hosts.get("node01"), len(kubelet.api.written)
+    kubelet.hosts.set_running(host, False)
+    await kubelet.after(100)
+    assert (len(kubelet.api.written), bool(kubelet.container("sick").running)) == (writes, True)
+    kubelet.hosts.set_running(host, True)
+    assert first(await kubelet.after(1))["restartCount"] == 1
