@@ -11,6 +11,8 @@ from minik8s.runtime.kubeconfig import load_kubeconfig
 from minik8s.runtime.process import FatalError, run_process, run_together
 
 from .admin import admin_app
+from .images.catalogue import Catalogue
+from .network.fabric import Network
 from .nodes.heartbeats import Heartbeats
 from .nodes.hosts import Hosts
 from .nodes.machine import Machine
@@ -21,8 +23,6 @@ from .pods.runtime import Runtime
 from .pods.sandbox import Sandboxes
 from .volumes.disks import Disks
 from .volumes.storage import Storage
-from .images.catalogue import Catalogue
-from .network.fabric import Network
 
 
 async def run(flags: Namespace, machines: Sequence[Machine]) -> None:

@@ -128,7 +128,7 @@ class Container:
         self._status = states.abandoned(self._status, was_due=was_due)
 
     def _is_outdated(self, spec: Object) -> bool:
-        return states.image_name(spec["image"]) != self._status["image"]
+        return bool(states.image_name(spec["image"]) != self._status["image"])
 
     def _follow(self, spec: Object, supervisor: Supervisor) -> None:
         if spec == self.spec or supervisor.is_stopping or not self._instance:
@@ -183,7 +183,7 @@ class Container:
         self._attend(instance)
 
     def _attend(self, instance: Instance) -> None:
-        self._earlier_log, self._instance = self._instance and self._instance.log, instance
+        self._earlier_log, self._instance = self._instance.log if self._instance else None, instance
         self._sandbox.is_unsettled = True
         if not instance.ending:
             instance.on_exit, self.supervisor = self._sandbox.wake, Supervisor(self._sandbox, instance)

@@ -81,7 +81,9 @@ async def environment_of(
     """Each later source overrides the earlier ones. What is required and missing goes to `complain`."""
     env = dict(services)
     for source in container.get("envFrom", ()):
-        resource, wanted = (SECRETS, source["secretRef"]) if "secretRef" in source else (CONFIG_MAPS, source["configMapRef"])
+        resource, wanted = (
+            (SECRETS, source["secretRef"]) if "secretRef" in source else (CONFIG_MAPS, source["configMapRef"])
+        )
         data = await reader.data(resource, wanted.get("name", ""), binary=False)
         if data is None and not wanted.get("optional"):
             complain(missing(resource, wanted.get("name", "")))
@@ -93,7 +95,11 @@ async def environment_of(
         elif "resourceFieldRef" in source:
             env[name] = resource_value(pod, source["resourceFieldRef"], machine, container["name"])
         elif wanted := source.get("secretKeyRef") or source.get("configMapKeyRef"):
-            resource, holder, key = SECRETS if "secretKeyRef" in source else CONFIG_MAPS, wanted.get("name", ""), wanted["key"]
+            resource, holder, key = (
+                SECRETS if "secretKeyRef" in source else CONFIG_MAPS,
+                wanted.get("name", ""),
+                wanted["key"],
+            )
             data = await reader.data(resource, holder, binary=False)
             if data and key in data:
                 env[name] = _text(data[key])

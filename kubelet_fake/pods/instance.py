@@ -128,7 +128,9 @@ class Instance:
         try:
             return find_program(self.namespace, self.files, self.env, argv[0])
         except OSError as error:
-            absent = f"stat {argv[0]}: no such file or directory" if "/" in argv[0] else "executable file not found in $PATH"
+            absent = (
+                f"stat {argv[0]}: no such file or directory" if "/" in argv[0] else "executable file not found in $PATH"
+            )
             why = absent if error.errno == errno.ENOENT else str(error.strerror).lower()
             raise StartError(f'exec: "{argv[0]}": {why}') from error
 

@@ -98,8 +98,10 @@ def _user(context: Object, image: Image) -> User:
     else:  # an image that we do not know is taken to suit its manifest
         uid = _NONROOT if image.is_generic and context.get("runAsNonRoot") else 0
     usual = int(group) if group.isdecimal() else next((g for u, g, _ in image.accounts.values() if u == uid), 0)
-    gid = context.get("runAsGroup", usual)
-    return User(uid, gid, tuple(sorted({gid, context.get("fsGroup", gid), *context.get("supplementalGroups", ())})))
+    gid: int = context.get("runAsGroup", usual)
+    return User(
+        uid, gid, tuple(sorted({gid, int(context.get("fsGroup", gid)), *context.get("supplementalGroups", ())}))
+    )
 
 
 def _mount_all(

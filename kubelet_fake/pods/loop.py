@@ -103,18 +103,9 @@ class PodLoop(Loop[PodKey]):
         host, pod, sandbox = key[0], self._pods.get(key[1]), self._sandboxes.get(key[1])
         if sandbox and (not pod or uid_of(pod) != uid_of(sandbox.pod)):
             self._sandboxes.remove(key[1])
-            sandbox = None
         if not pod or node_of(pod) != host.name:
             return []
-        if not sandbox and "startTime" in pod["status"]:
-            sandbox = self._new_sandbox(key, pod)
-        if sandbox:
-            sandbox.pod = pod
-            if uid_of(pod) in self._inherited:  # a node's containers run even while its kubelet is stopped
-                await sandbox.resume(pod["status"]["podIP"])
-                self._inherited.discard(uid_of(pod))
-            if is_finished(pod):
-                sandbox.release()
+        sandbox = await self._catch_up(key, pod)
         if not host.running:
             return []
         if is_finished(pod):
@@ -133,6 +124,20 @@ class PodLoop(Loop[PodKey]):
                     return status.reject(pod, rejection, self.clock.now())
             tenant = host.tenants.add(uid_of(pod), pod["spec"], self.clock.now())
         return await self._run(sandbox or self._new_sandbox(key, pod), node, tenant)
+
+    async def _catch_up(self, key: PodKey, pod: Object) -> Sandbox | None:
+        """The part that writes nothing: a node's containers run even while its kubelet is stopped."""
+        if not (sandbox := self._sandboxes.get(key[1])):
+            if "startTime" not in pod["status"]:
+                return None
+            sandbox = self._new_sandbox(key, pod)
+        sandbox.pod = pod
+        if uid_of(pod) in self._inherited:
+            await sandbox.resume(pod["status"]["podIP"])
+            self._inherited.discard(uid_of(pod))
+        if is_finished(pod):
+            sandbox.release()
+        return sandbox
 
     def _new_sandbox(self, key: PodKey, pod: Object) -> Sandbox:
         return self._sandboxes.add(Sandbox(self._runtime, self._references, key[0], pod, partial(self._wake, key)))

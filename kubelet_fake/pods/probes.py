@@ -101,7 +101,9 @@ class Handlers:
         try:
             process = await self.instance.execute(argv, {0: Stream(), 1: output, 2: output})
         except StartError as error:
-            raise HandlerError(f"OCI runtime exec failed: exec failed: unable to start container process: {error}") from error
+            raise HandlerError(
+                f"OCI runtime exec failed: exec failed: unable to start container process: {error}"
+            ) from error
         try:
             async with time_limit(self.sandbox.runtime.clock, seconds):
                 code = await process.wait()

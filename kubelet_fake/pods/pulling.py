@@ -23,7 +23,7 @@ class WaitingError(Exception):
 class Puller:
     """Serves one attempt to start a container, however long that takes."""
 
-    __slots__ = ("_backoff", "_failure", "_pulled", "_sandbox", "_said")
+    __slots__ = ("_backoff", "_failure", "_pulled", "_said", "_sandbox")
 
     def __init__(self, sandbox: "Sandbox") -> None:
         self._sandbox, self._backoff, self._failure, self._said = sandbox, Backoff(), "", ""
@@ -71,8 +71,12 @@ class Puller:
             try:
                 return name, self._download(name, reference, spec["name"])
             except PullError as error:
-                self._failure = f'rpc error: code = NotFound desc = failed to pull and unpack image "{name.full}": {error}'
-                sandbox.say("Failed", f'Failed to pull image "{reference}": {self._failure}', spec["name"], warning=True)
+                self._failure = (
+                    f'rpc error: code = NotFound desc = failed to pull and unpack image "{name.full}": {error}'
+                )
+                sandbox.say(
+                    "Failed", f'Failed to pull image "{reference}": {self._failure}', spec["name"], warning=True
+                )
                 self._backoff.lengthen(sandbox.runtime.clock.now())
         raise self._backing_off(reference, spec["name"])
 

@@ -195,7 +195,9 @@ class Sandbox:
         for wanted in (*spec.get(INIT, ()), *spec[MAIN]):
             container = self.containers[wanted["name"]]
             await container.sync(wanted)
-            if container.in_post_start or not (initialized or container.kind == MAIN or _lets_the_next_start(container)):
+            if container.in_post_start or not (
+                initialized or container.kind == MAIN or _lets_the_next_start(container)
+            ):
                 return
 
     def _plan_renewal(self) -> None:

@@ -47,7 +47,7 @@ def run(pod: Object, seen: Observed, resize_obstacle: Rejection | None = None) -
 
 def end(pod: Object, seen: Observed, cause: dict[str, str]) -> Plan:
     """Gives a pod whose containers have stopped its last phase. A `cause` is a reason and a message for failing."""
-    status = _placed(pod, seen) | cause
+    status: Object = _placed(pod, seen) | cause
     exit_codes = [s["state"].get("terminated", {}).get("exitCode") for s in status["containerStatuses"]]
     succeeded = set(exit_codes) == {0} and not cause
     status["phase"] = "Succeeded" if succeeded else "Failed"

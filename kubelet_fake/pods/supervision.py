@@ -87,7 +87,8 @@ class Supervisor:
         return None
 
     async def _follow_readiness(self, handlers: Handlers) -> None:
-        async for self.ready in handlers.verdicts(READINESS, healthy=self.ready):
+        async for verdict in handlers.verdicts(READINESS, healthy=self.ready):
+            self.ready = verdict
             self._sandbox.wake()
 
     def _failed(self, probe: str) -> None:

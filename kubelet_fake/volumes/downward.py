@@ -24,7 +24,9 @@ def field_value(pod: Object, path: str, host_ip: str = "", pod_ip: str = "") -> 
 def resource_value(pod: Object, selector: Object, machine: Machine, container_name: str = "") -> str:
     """For a resourceFieldRef. A container without a limit may use all that its pod or its node has."""
     name, spec = selector.get("containerName") or container_name, pod["spec"]
-    container: Object = next((c for c in (*spec["containers"], *spec.get("initContainers", ())) if c["name"] == name), {})
+    container: Object = next(
+        (c for c in (*spec["containers"], *spec.get("initContainers", ())) if c["name"] == name), {}
+    )
     part, _, resource = selector["resource"].partition(".")
     amount = dig(container, "resources", part, resource)
     if amount is None and part == "limits":

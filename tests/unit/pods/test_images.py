@@ -53,7 +53,9 @@ def test_real_tags_exist():
         assert not pull(reference, catalogue).is_generic
 
 
-@pytest.mark.parametrize("reference", ["ngnix", "nginx:1.161", "nginx:1.91", "nginx:99", "nginx:latets", "redis:7-alpin"])
+@pytest.mark.parametrize(
+    "reference", ["ngnix", "nginx:1.161", "nginx:1.91", "nginx:99", "nginx:latets", "redis:7-alpin"]
+)
 def test_a_mistake_says_how_to_add_an_image(reference, tmp_path):
     with pytest.raises(PullError, match=f"YAML file in {tmp_path}"):
         pull(reference, Catalogue(tmp_path))

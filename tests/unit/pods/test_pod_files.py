@@ -16,7 +16,9 @@ IDLE = box(command=["sleep", "99999"])
 
 
 def mounting(container, path="/data", **fields):
-    return container | {"volumeMounts": [*container.get("volumeMounts", ()), {"name": "v", "mountPath": path, **fields}]}
+    return container | {
+        "volumeMounts": [*container.get("volumeMounts", ()), {"name": "v", "mountPath": path, **fields}]
+    }
 
 
 def volume(**source):
@@ -70,7 +72,9 @@ async def test_the_environment(kubelet):
     env = [{"name": name, "valueFrom": source} for name, source in sources.items()]
     env.append({"name": "X_LEVEL", "value": "$(X_LEVEL)$(KEY)@$(MY_DB_SERVICE_HOST)"})
     container = IDLE | {"env": env, "envFrom": [{"prefix": "X_", "configMapRef": {"name": "settings"}}]}
-    status = await kubelet.run(container | {"resources": {"requests": {"cpu": "250m"}}}, metadata={"labels": {"app": "a"}})
+    status = await kubelet.run(
+        container | {"resources": {"requests": {"cpu": "250m"}}}, metadata={"labels": {"app": "a"}}
+    )
     wanted = {"KEY": "hush", "GONE": None, "APP": "a", "IP": status["podIP"], "MEMORY": "16384", "CPU": "1"}
     wanted |= {"X_MODE": "fast", "X_LEVEL": "1hush@10.96.0.7", "HOSTNAME": "web", "HOME": "/root"}
     wanted |= {"MY_DB_SERVICE_PORT_HTTP": "80", "MY_DB_PORT_80_TCP": "tcp://10.96.0.7:80"}

@@ -89,7 +89,12 @@ async def test_ten_good_minutes_end_the_back_off(kubelet):
         (box(command=["/etc/passwd"]), 128, "StartError", "permission denied"),
         (box("bash"), 127, "Error", ""),
         (box(), 0, "Completed", ""),
-        (box(image="perl", command=["perl"], terminationMessagePolicy="FallbackToLogsOnError"), 126, "Error", "not simu"),
+        (
+            box(image="perl", command=["perl"], terminationMessagePolicy="FallbackToLogsOnError"),
+            126,
+            "Error",
+            "not simu",
+        ),
         (box("echo bye > /dev/termination-log"), 0, "Completed", "bye\n"),
         (box("echo bye > /a/b; exit 2", terminationMessagePath="/a/b"), 2, "Error", "bye\n"),
     ],
@@ -207,7 +212,9 @@ async def test_readiness_follows_its_probe(kubelet):
     await kubelet.execute("rm", "/ok")
     seen += [first(await kubelet.after(2))["ready"] for _ in range(3)]
     assert seen == [False, False, True, True, True, False]
-    assert kubelet.messages("Unhealthy") == ["Readiness probe failed: cat: can't open '/ok': No such file or directory\n"]
+    assert kubelet.messages("Unhealthy") == [
+        "Readiness probe failed: cat: can't open '/ok': No such file or directory\n"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -310,7 +317,7 @@ async def test_a_restart_of_the_kubelet_disturbs_nothing(kubelet):
     probed = box(
         f"sleep 15; touch /up; {FOREVER}",
         envFrom=[{"configMapRef": {"name": "settings"}}],
-        **dict.fromkeys(("startupProbe", "readinessProbe", "livenessProbe"), {"exec": {"command": ["cat", "/up"]}}),
+        **{key: {"exec": {"command": ["cat", "/up"]}} for key in ("startupProbe", "readinessProbe", "livenessProbe")},
     )
     await kubelet.run(probed, box("false", "crashing"), initContainers=[box("true", "setup")], wait=700)
     await kubelet.run(box("true"), name="done", restartPolicy="Never")
