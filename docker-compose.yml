@@ -138,6 +138,7 @@ services:
       - --speed=${MINIK8S_SPEED:-1}
       - --nodes=${MINIK8S_NODES:-2}
       - --root-dir=/data/kubelet
+      - --image-dir=/images
       - --bind-address=0.0.0.0
       - --secure-port=10250
       - --tls-cert-file=/credentials/kubelet/tls.crt

@@ -10,6 +10,7 @@ from minik8s.api.nodes import LEASE_NAMESPACE
 from minik8s.api.objects import uid_of
 from minik8s.api.pods import is_finished, is_ready, phase_of
 from tests.harness.api import STRATEGIC
+from tests.harness.kubelet import box
 from tests.harness.manifests import pod
 from tests.harness.scheduling import container
 from tests.harness.waiting import eventually
@@ -50,20 +51,20 @@ def test_a_pod_is_written_once_to_run_and_once_to_end(api):
 
 
 def test_kubectl_counts_sidecars_but_not_init_containers(api, kubectl):
-    run(api, initContainers=[container("setup"), container("proxy") | {"restartPolicy": "Always"}])
+    run(api, initContainers=[box(name="setup", command=["id"]), box(None, "cache", "redis", restartPolicy="Always")])
     assert kubectl("get", "pod", "web", "--no-headers").split()[1:4] == ["2/2", "Running", "0"]
 
 
 def test_a_new_image_restarts_the_container_in_place(api):
     before = run(api)
     api.patch(r.PODS, "web", {"spec": {"containers": [{"name": "web", "image": "httpd"}]}}, content_type=STRATEGIC)
-    after = api.wait(r.PODS, "web", lambda pod: pod["status"]["observedGeneration"] == 2)
+    after = api.wait(r.PODS, "web", lambda pod: "httpd" in first_container(pod)["image"] and is_ready(pod))
     assert (first_container(after)["restartCount"], after["status"]["podIP"]) == (1, before["status"]["podIP"])
 
 
 def test_an_ephemeral_container_starts(api, kubectl):
     run(api)
-    kubectl("debug", "web", "--image=busybox", "--container=debugger", "--profile=general")
+    kubectl("debug", "web", "--image=busybox", "--container=debugger", "--profile=general", "--", "sleep", "999")
     debugged = api.wait(r.PODS, "web", lambda pod: "ephemeralContainerStatuses" in pod["status"])
     assert "running" in debugged["status"]["ephemeralContainerStatuses"][0]["state"]
 
