@@ -55,12 +55,8 @@ class Storage:
 
     def persistent(self, node: str, volume: Object) -> Inode:
         spec = volume["spec"]
-        if "local" in spec:
-            if inode := Files(self.node_files(node)).find(spec["local"]["path"]):
-                return inode
-            raise MountError(f'path "{spec["local"]["path"]}" does not exist')
-        if host_path_of(volume):
-            return self.host_path(node, spec["hostPath"])
+        if path := host_path_of(volume):  # a simulated node has whatever local disk a volume names
+            return self.host_path(node, spec.get("hostPath") or {"path": path})
         return self.share(spec["nfs"]) if "nfs" in spec else self.disks.open("volumes", uid_of(volume))
 
     def drop_orphans(self, pod_uids: set[str], volume_uids: set[str]) -> None:
@@ -93,7 +89,8 @@ class Storage:
 def host_path_of(volume: Object) -> str:
     """A provisioned volume may be reachable from any node, so it gets a disk of its own instead."""
     is_provisioned = annotations_of(volume).get(PROVISIONED_BY) == HOSTPATH_PROVISIONER
-    return "" if is_provisioned else dig(volume, "spec", "hostPath", "path", default="")
+    source = volume["spec"].get("hostPath") or volume["spec"].get("local")
+    return source["path"] if source and not is_provisioned else ""
 
 
 def _is_in_tmp(volume: Object) -> bool:
