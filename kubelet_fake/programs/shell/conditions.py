@@ -6,9 +6,12 @@ from collections.abc import Callable, Sequence
 
 from ...system.files import EXECUTE, READ, WRITE, User
 from ...system.inodes import Device, Directory, File, Inode, Link
+from .. import options
+from ..text.regex import Regex
 from . import patterns
 from .arithmetic import calculate
 from .errors import CommandError
+from .escapes import decode, encode
 from .expansion import expand_pattern, expand_regular_expression, expand_text
 from .state import Shell
 from .syntax import BINARY_TESTS, UNARY_TESTS, Comparison, Dialect
@@ -130,5 +133,12 @@ async def run_comparison(shell: Shell, command: Comparison, last: bool) -> int:
 
 
 async def _search(shell: Shell, expression: str, text: str) -> int:
-    await shell.complain("minik8s does not simulate `=~`")
-    return 2
+    try:
+        regex = Regex(encode(expression), extended=True)
+        found = await regex.search(shell.process, encode(text))
+    except options.CommandError as error:
+        await shell.complain(str(error))
+        return 2
+    groups = {str(number): decode(found.group(number) or b"") for number in range(regex.groups + 1)} if found else {}
+    shell.variables.assign("BASH_REMATCH", groups)
+    return int(not found)

@@ -53,6 +53,7 @@ async def _run(shell: Interpreter, arguments: Sequence[str]) -> int:
     from .prompt import converse  # Few shells need the editor.
 
     shell.arguments, shell.interactive = operands, "i" in flags or shell.process.stdin.is_terminal
+    shell.options |= {"expand_aliases"} if shell.interactive else set()
     shell.listen()
     startup = f"{shell.variables.get('HOME')}/.bashrc" if shell.is_bash else shell.variables.get("ENV")
     if shell.interactive and startup and shell.process.files.find(startup):

@@ -4,11 +4,12 @@ import errno
 import re
 from collections.abc import Awaitable, Callable, Sequence
 
+from ...network.resolver import resolve
 from ...system.errors import failure
 from ...system.inodes import File
 from ...system.process import Process
 from ...system.streams import OpenFile, Stream, Text
-from .errors import CommandError, Exec
+from .errors import CommandError, Exec, ShellError
 from .escapes import encode
 from .expansion import expand_fields, expand_text
 from .state import Shell
@@ -31,6 +32,8 @@ async def redirected(
             for redirect in redirects:
                 await _apply(shell, redirect, saved)
         except CommandError as error:
+            if lasting and not shell.is_bash:
+                raise ShellError(str(error)) from None
             await shell.complain(str(error))
             return 2 if shell.dialect is Dialect.DASH else 1
         return await body()
@@ -104,7 +107,8 @@ async def _open(shell: Shell, path: str, operator: str) -> Stream:
 
 
 async def _connect(process: Process, host: str, port: int, protocol: str) -> Stream:
-    return (await process.namespace.network.connect(host, port, protocol)).stream
+    address = (await resolve(process, host))[0]
+    return (await process.namespace.network.connect(address, port, protocol)).stream
 
 
 def _refusal(shell: Shell, path: str, operator: str, error: OSError) -> str:

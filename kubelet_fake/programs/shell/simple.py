@@ -5,14 +5,14 @@ from functools import partial
 
 from ...system.process import SIGKILL, SIGTERM
 from .assignment import assign
-from .builtins import BUILTINS, SPECIAL, builtin_named
+from .builtins import SPECIAL, builtin_named
 from .builtins.commands import become, locate
 from .errors import CommandError, Return, ShellError
 from .escapes import quote
 from .expansion import expand_fields, expand_text
 from .redirects import redirected
 from .state import EXIT, Shell
-from .syntax import Assignment, Function, Simple, Word
+from .syntax import Assignment, Dialect, Function, Simple, Word
 from .variables import OVERHEAD, Scope
 
 _DEATHS = {128 + SIGKILL: "Killed\n", 128 + SIGTERM: "Terminated\n"}
@@ -21,7 +21,7 @@ _DEATHS = {128 + SIGKILL: "Killed\n", 128 + SIGTERM: "Terminated\n"}
 async def run_simple(shell: Shell, command: Simple, last: bool) -> int:
     shell.line, shell.substituted = command.line, 0
     await shell.work()
-    if shell.aliases and command.words and command.words[0].text in shell.aliases:
+    if shell.aliases and command.words and command.words[0].text in shell.aliases and _uses_aliases(shell):
         return await redirected(shell, command.redirects, partial(_run_alias, shell, command))
     argv = await _arguments(shell, command.words)
     shadowed: Scope = {}
@@ -74,6 +74,10 @@ async def _trace(shell: Shell, assignments: Sequence[Assignment], argv: Sequence
     await shell.say(f"{shell.variables.get('PS4') or '+ '}{' '.join([*settings, *map(quote, argv)])}\n")
 
 
+def _uses_aliases(shell: Shell) -> bool:
+    return not shell.is_bash or "expand_aliases" in shell.options
+
+
 async def _run_alias(shell: Shell, command: Simple) -> int:
     """While it runs it is no alias, so that `ls` may stand for `ls -l`."""
     name, *rest = (word.text for word in command.words)
@@ -109,7 +113,7 @@ async def _call(shell: Shell, function: Function, arguments: Sequence[str]) -> i
 
 async def invoke(shell: Shell, argv: Sequence[str], *, last: bool = False, is_strict: bool = False) -> int:
     """If it `is_strict`, a wrong use of the builtin ends the script."""
-    about = f"{argv[0]}: " if argv[0] in BUILTINS else ""
+    about = "" if shell.dialect is Dialect.BUSYBOX and argv[0] in ("[", "test") else f"{argv[0]}: "
     try:
         if builtin := builtin_named(shell, argv[0]):
             return await builtin(shell, argv[1:])

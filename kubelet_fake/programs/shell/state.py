@@ -180,7 +180,7 @@ class Shell(ABC):
         limit = None if seconds is None else self.process.namespace.clock.wall(seconds)
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(0 if self.pending else limit) as timeout:
-                self._wake = lambda: timeout.expired() or timeout.reschedule(loop.time())
+                self._wake = lambda: None if timeout.expired() else timeout.reschedule(loop.time())
                 try:
                     return await waiting
                 finally:

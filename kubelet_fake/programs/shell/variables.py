@@ -85,26 +85,24 @@ class Variables:
         return variable
 
     def put(self, name: str, variable: Variable | None) -> None:
-        old = self.table.get(name)
-        self.reserve((variable.size + len(name) if variable else 0) - (old.size + len(name) if old else 0))
-        if variable:
-            self.table[name] = variable
-        elif old:
-            del self.table[name]
+        self.reserve(_size(name, variable) - _size(name, self.table.get(name)))
+        self._set(name, variable)
 
     def shadow(self, name: str, scope: Scope) -> None:
         if name not in scope:
-            self.reserve(self[name].size)
+            self.reserve(_size(name, self.table.get(name)))
             scope[name] = self.table.get(name)
 
     def restore(self, scope: Scope) -> None:
         for name, variable in scope.items():
-            self.size -= (variable or UNSET).size
-            self.size += (variable or UNSET).size - self[name].size
-            if variable:
-                self.table[name] = variable
-            elif self.table.pop(name, None):
-                self.size -= OVERHEAD + len(name)
+            self.size -= _size(name, self.table.get(name))
+            self._set(name, variable)
+
+    def _set(self, name: str, variable: Variable | None) -> None:
+        if variable:
+            self.table[name] = variable
+        else:
+            self.table.pop(name, None)
 
     def reserve(self, growth: int) -> None:
         """Accounts for what the shell keeps, in variables or elsewhere."""
@@ -119,3 +117,7 @@ class Variables:
             if namespace.memory_limit is not None:
                 self.process.use_memory(namespace.memory_limit + 1)
             raise ShellError("out of memory", 2)
+
+
+def _size(name: str, variable: Variable | None) -> int:
+    return len(name) + variable.size if variable else 0

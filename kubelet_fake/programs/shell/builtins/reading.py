@@ -66,7 +66,8 @@ def _split(text: str, separators: str, most: int, *, is_raw: bool) -> list[str]:
     # In the mask, an escaped character is one that separates nothing.
     mask = text if is_raw else re.sub(r"(?s)\\.", "\0\0", text)
     white = "".join(character for character in separators if character in " \t\n")
-    at, end, spans = len(mask) - len(mask.lstrip(white)), len(mask.rstrip(white)), []
+    at, end = len(mask) - len(mask.lstrip(white)), len(mask.rstrip(white))
+    spans: list[tuple[int, int]] = []
     for gap in delimiter(separators).finditer(mask, at, end):
         if len(spans) == most - 1 and gap.end() < end:
             break
