@@ -1,8 +1,10 @@
-"""Controllers behind Services."""
+"""Controllers behind Services, Ingresses and Gateways."""
 
 from ..base import ManagedLoop
 from .endpoints import EndpointsController
 from .endpointslice import EndpointSliceController
+from .gateway import GatewayController
+from .ingress import IngressController
 from .loadbalancer import LoadBalancerController
 from .mirroring import MirroringController
 
@@ -11,4 +13,6 @@ CONTROLLERS: tuple[type[ManagedLoop], ...] = (
     EndpointSliceController,
     MirroringController,
     LoadBalancerController,
+    IngressController,
+    GatewayController,
 )
