@@ -68,6 +68,7 @@ services:
       - --service-account-signing-key-file=/credentials/apiserver/sa.key
       - --root-ca-file=/credentials/apiserver/ca.crt
       - --enable-bootstrap-token-auth=true
+      - --install-addons=true
       - --bind-address=0.0.0.0
       - --secure-port=6443
       - --tls-cert-file=/credentials/apiserver/tls.crt

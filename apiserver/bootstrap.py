@@ -18,6 +18,7 @@ from minik8s.api.resources import (
 )
 from minik8s.api.volumes import DEFAULT_CLASS, HOSTPATH_PROVISIONER
 
+from .addons import addons
 from .auth.component_roles import COMPONENT_ROLES
 from .registry import writes
 from .registry.call import Call
@@ -52,6 +53,11 @@ def bootstrap(registry: Registry) -> None:
         metadata = {"name": "standard", "annotations": {DEFAULT_CLASS: "true"}}
         standard = {"metadata": metadata, "provisioner": HOSTPATH_PROVISIONER, "allowVolumeExpansion": True}
         ensure(registry, STORAGE_CLASSES, standard)
+    if is_first_start and registry.settings.install_addons:
+        for obj in addons(dns_address=str(registry.settings.service_cluster_ip_range[10])):
+            wanted = obj["apiVersion"], obj["kind"]
+            kind = next(kind for kind in registry.catalog if (kind.resource.api_version, kind.resource.kind) == wanted)
+            ensure(registry, kind.resource, obj)
 
 
 def ensure_essentials(registry: Registry) -> None:

@@ -23,6 +23,7 @@ class Settings:
     client_ca_file: Path | None
     root_ca_file: Path | None
     event_ttl: float
+    install_addons: bool
 
     @classmethod
     def of(cls, flags: Namespace) -> "Settings":
@@ -47,6 +48,7 @@ def flag_parser() -> Flags:
     flags.add("--service-account-signing-key-file", Path, None, "the key that signs them")
     flags.add("--enable-bootstrap-token-auth", boolean, "false", "accept the bootstrap tokens in kube-system's Secrets")
     flags.add("--root-ca-file", Path, None, "the authority that cluster-info publishes; by default the client CA")
+    flags.add("--install-addons", boolean, "false", "give a new cluster CoreDNS, an ingress class and the Gateway API")
     flags.add("--event-ttl", duration, "1h", "how long Events are kept")
     flags.add("--history-changes", positive_count, str(keep.changes), "how many changes watches can resume across")
     flags.add("--history-duration", duration, f"{keep.seconds}s", "how long any change is kept, however many there are")

@@ -6,7 +6,7 @@ docs/compatibility.md has the same table, and a test keeps the two alike.
 from collections.abc import Callable
 from typing import NamedTuple
 
-from minik8s.api.objects import Object, dig
+from minik8s.api.objects import Object, annotations_of, dig
 from minik8s.api.volumes import HOSTPATH_PROVISIONER
 
 from .chain import Attempt, Plugin
@@ -25,6 +25,12 @@ def _in(group: str, *plurals: str) -> tuple[str, ...]:
 def _pod_spec(obj: Object) -> Object:
     spec: Object = dig(obj, "spec", "jobTemplate", "spec") or obj["spec"]
     return dig(spec, "template", "spec") or spec
+
+
+def _is_unknown_to_the_proxy(annotation: str) -> bool:
+    prefix, _, name = annotation.partition("/")
+    known = "rewrite-target", "use-regex", "ssl-redirect", "force-ssl-redirect"
+    return prefix == "nginx.ingress.kubernetes.io" and name not in known
 
 
 _ADMISSION = "admissionregistration.k8s.io"
@@ -59,7 +65,11 @@ GAPS = (
         "requests are not queued or limited by priority",
     ),
     Gap(_in("autoscaling", "horizontalpodautoscalers"), "there are no pod metrics, so nothing is autoscaled"),
-    Gap(_in("networking.k8s.io", "networkpolicies", "ingresses"), "there is no traffic to filter or route"),
+    Gap(
+        _in("networking.k8s.io", "ingresses"),
+        "of ingress-nginx's annotations, only rewrite-target, use-regex and the two for SSL redirects are followed",
+        lambda ingress: any(map(_is_unknown_to_the_proxy, annotations_of(ingress))),
+    ),
     Gap(
         _in("resource.k8s.io", "deviceclasses", "resourceclaims", "resourceclaimtemplates", "resourceslices"),
         "devices are not allocated",

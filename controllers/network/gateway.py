@@ -65,7 +65,9 @@ class Survey:
             yield from self._plan_route(route, ours, attached)
         taken = {api.INGRESS_ADDRESS, *(address for gateway in every for address in api.addresses_of(gateway))}
         for gateway in ours.values():
-            yield from update_status(GATEWAYS, gateway, self._gateway_status(gateway, _address(gateway, taken), attached))
+            yield from update_status(
+                GATEWAYS, gateway, self._gateway_status(gateway, _address(gateway, taken), attached)
+            )
 
     def _plan_route(self, route: Object, gateways: Mapping[Key, Object], attached: Counter[tuple[Key, str]]) -> Plan:
         """Each parent has an entry in a route's status. Those of other controllers are left as they are."""
@@ -74,7 +76,9 @@ class Survey:
         namespace = self.caches[NAMESPACES].get(Key("", namespace_of(route)))
         for parent in api.parents_of(route):
             if gateway := gateways.get(api.key_in(parent, route)):
-                listeners, refusal = api.attachment(route, parent, gateway, labels_of(namespace) if namespace else EMPTY)
+                listeners, refusal = api.attachment(
+                    route, parent, gateway, labels_of(namespace) if namespace else EMPTY
+                )
                 attached.update((key_of(gateway), listener["name"]) for listener in listeners)
                 before = next((entry["conditions"] for entry in old if entry["parentRef"] == parent), [])
                 conditions = self._conditions(route, before, Accepted=refusal, ResolvedRefs=self._broken_backend(route))
@@ -127,7 +131,9 @@ class Survey:
         for type_, problem in problems.items():
             reason, message = problem or (type_, "")
             state = {"type": type_, "status": str(not problem), "reason": reason, "message": message}
-            conditions = with_condition(conditions, state | {"observedGeneration": obj["metadata"]["generation"]}, self.now)
+            conditions = with_condition(
+                conditions, state | {"observedGeneration": obj["metadata"]["generation"]}, self.now
+            )
         return conditions
 
 

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from ipaddress import ip_address
 
+from minik8s.api.errors import ApiError
 from minik8s.api.network_policy import Peer
-from minik8s.api.objects import Key, Object, dig, labels_of, name_of, namespace_of
+from minik8s.api.objects import Key, Object, dig, key_of, labels_of, name_of, namespace_of
 from minik8s.api.pods import is_finished, node_of
-from minik8s.api.resources import ENDPOINT_SLICES, NAMESPACES, NETWORK_POLICIES, NODES, PODS, SERVICES
+from minik8s.api.resources import ENDPOINT_SLICES, NAMESPACES, NETWORK_POLICIES, NODES, PODS, SERVICES, Resource
 from minik8s.runtime.context import Context
 from minik8s.runtime.informer import by_namespace
 
@@ -47,6 +48,17 @@ class Cluster:
         for informer in (self.pods, self.nodes, self.namespaces, self.services, self._slices, self._policies):
             await informer.synced.wait()
 
+    async def every(self, resource: Resource) -> list[Object]:
+        """The objects of a kind that is watched only once it is needed, oldest first. It may not be installed."""
+        if not self.context.informers.running(resource):
+            try:
+                await self.context.client.request("GET", resource.path(), query={"limit": "1"})
+            except ApiError:
+                return []
+        informer = self.context.informers.get(resource)
+        await informer.synced.wait()
+        return sorted(informer.all(), key=lambda obj: (obj["metadata"]["creationTimestamp"], key_of(obj)))
+
     @property
     def dns_address(self) -> str:
         """The tenth address of the Service range, whose first is the API server's."""
@@ -62,7 +74,7 @@ class Cluster:
         return [service for key in sorted(keys) if (service := self.services.get(key))]
 
     def slices_of(self, service: Object) -> list[Object]:
-        slices = self._slices.find(_by_service, Key(namespace_of(service), name_of(service)))
+        slices = self._slices.find(_by_service, key_of(service))
         return [found for found in slices if found["addressType"] == "IPv4"]
 
     def policies_of(self, peer: Peer) -> list[Object]:

@@ -4,11 +4,14 @@ import errno
 import random
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from ipaddress import ip_address
 from typing import NamedTuple
 
+from minik8s.api.gateways import INGRESS_ADDRESS
 from minik8s.api.network_policy import Direction, Flow, Peer, check
 from minik8s.api.objects import Object, dig, key_of, namespace_of, uid_of
+from minik8s.api.services import Backend, backends, find_port
 from minik8s.runtime.context import Context
 
 from ..system.errors import failure
@@ -17,13 +20,13 @@ from .api_stand_in import stand_in
 from .cluster import API_SERVICE, Cluster
 from .interface import ANY, LOOPBACK, Connection, NotSimulatedError, Socket
 from .listening import Conversations
-from .services import Backend, backends, find_port
 
 Accept = Callable[[Connection], None]
 
 RETRANSMISSIONS = (1, 2, 4, 8, 16, 32, 64)
 """The seconds that Linux waits after each attempt to connect."""
 MOST_SOCKETS = 256
+_PROXIES = INGRESS_ADDRESS.removesuffix("1")
 
 
 @dataclass(eq=False, slots=True)
@@ -104,7 +107,7 @@ class Network:
         self._pods: dict[str, Station] = {}
         self._nodes: dict[str, Station] = {}
         self._host_ports: dict[tuple[str, int, str], tuple[Station, int]] = {}
-        self._api = Conversations(stand_in)
+        self._conversations = Conversations()  # of the servers that have no process
 
     def node_interface(self, name: str, address: str) -> Station:
         if name not in self._nodes:
@@ -150,7 +153,18 @@ class Network:
                 return self._through_service(source, service, entry, None if internal else target or source)
         if services and not target:
             return None  # a Service's address is only a set of rules, with no kernel behind it to answer
-        return self._deliver(source, source, Backend(address, port), protocol)
+        if address.startswith(_PROXIES):
+            target = await self._proxy_at(address)
+        return self._deliver(source, source, Backend(address, port), protocol, target)
+
+    async def _proxy_at(self, address: str) -> Station | None:
+        from .edge import proxy_at
+
+        if not (proxy := await proxy_at(self.cluster, address)):
+            return None
+        station = Station(self, address, pod=proxy.pod)
+        proxy.listen(station, self._conversations)
+        return station
 
     def _through_service(self, source: Station, service: Object, port: Object, door: Station | None) -> Arrival | None:
         """`door` is where traffic for a node port or an external address comes in."""
@@ -180,8 +194,10 @@ class Network:
             client.affinities[key] = backend, self._clock.now()
         return backend
 
-    def _deliver(self, source: Station, seen_as: Station, to: Backend, protocol: str) -> Arrival | None:
-        target = self._stations.get(to.address)
+    def _deliver(
+        self, source: Station, seen_as: Station, to: Backend, protocol: str, target: Station | None = None
+    ) -> Arrival | None:
+        target = target or self._stations.get(to.address)
         flow = Flow(source.peer(), target.peer() if target else Peer(to.address), to.port, protocol)
         if target is None and (node := self.cluster.node_with(to.address)) and node not in self._nodes:
             raise NotSimulatedError(f"{to.address} is on {node}, which another kubelet process hosts")
@@ -194,7 +210,7 @@ class Network:
     def _api_server(self, source: Station, endpoints: list[Backend]) -> Arrival | None:
         address, port = endpoints[0] if endpoints else (LOOPBACK, 6443)
         allowed = self._allows("Egress", Flow(source.peer(), Peer(address), port))
-        return Arrival(self._api.accept, source.address) if allowed else None
+        return Arrival(partial(self._conversations.accept, stand_in), source.address) if allowed else None
 
     def _allows(self, direction: Direction, flow: Flow) -> bool:
         subject = flow.target if direction == "Ingress" else flow.source

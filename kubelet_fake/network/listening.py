@@ -5,6 +5,7 @@ import errno
 import logging
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
+from functools import partial
 
 from ..system.errors import failure
 from ..system.process import SIGINT, SIGQUIT, SIGTERM, Process
@@ -22,13 +23,12 @@ REQUEST = 0.0005
 
 @dataclass(eq=False, slots=True)
 class Conversations:
-    talk: Talk
     _tasks: dict[asyncio.Task[None], Connection] = field(default_factory=dict)
 
-    def accept(self, connection: Connection) -> None:
+    def accept(self, talk: Talk, connection: Connection) -> None:
         if len(self._tasks) >= MOST_CONNECTIONS:
             raise failure(errno.ECONNREFUSED)
-        task = asyncio.create_task(self.talk(connection))
+        task = asyncio.create_task(talk(connection))
         self._tasks[task] = connection
         task.add_done_callback(self._ended)
 
@@ -44,8 +44,8 @@ class Conversations:
 
 def serve(process: Process, port: int, talk: Talk, host: str = ANY, protocol: str = "TCP") -> Callable[[], None]:
     """Listens until the process ends, or the returned function is called. Raises OSError if it cannot."""
-    conversations = Conversations(talk)
-    stop = process.namespace.network.listen(port, conversations.accept, host, protocol)
+    conversations = Conversations()
+    stop = process.namespace.network.listen(port, partial(conversations.accept, talk), host, protocol)
 
     def end() -> None:
         stop()

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from minik8s.api.objects import Key, Object, name_of, namespace_of
+from minik8s.api.services import is_ready
 
 from .cluster import Cluster, node_addresses
 from .resolver import Answer, Record, is_address
-from .services import is_ready
 
 REVERSE_ZONE = ".in-addr.arpa"
 NO_SUCH_NAME = Answer("NXDOMAIN")

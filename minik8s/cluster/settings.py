@@ -137,6 +137,7 @@ class Settings:
                 "service-account-key-file": own / "sa.key",
                 "service-account-signing-key-file": own / "sa.key",
                 "enable-bootstrap-token-auth": "true",
+                "install-addons": "true",
             }
         else:
             flags |= {"kubeconfig": own / "kubeconfig", "speed": self.speed}

@@ -38,7 +38,9 @@ class Lan:
             self.put(resources.NODES, name, "", status={"addresses": [{"type": "InternalIP", "address": address}]})
 
     def put(self, resource, name, namespace="default", metadata=None, **fields):
-        metadata = {"name": name, "namespace": namespace, "uid": f"{namespace}/{name}"} | (metadata or {})
+        metadata = {"name": name, "namespace": namespace, "uid": f"{namespace}/{name}", "creationTimestamp": ""} | (
+            metadata or {}
+        )
         obj = {"kind": resource.kind, "metadata": metadata, **fields}
         self.caches.get(resource).store(key_of(obj), obj)
         return obj

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ...network.interface import ANY, LOOPBACK
+from ...network.patterns import captures
 from ...network.urls import port_number
 from .directives import ConfigurationError, Directive
 
@@ -68,14 +69,19 @@ class Scope:
         return self.settings[name][0].arguments if name in self.settings else default
 
     def location(self, path: str) -> "Scope":
-        """An exact match, or else the longest prefix."""
+        """An exact match, else the first regular expression, else the longest prefix, which `^~` puts before those."""
         prefixes = []
         for child in self.children:
             if child.match == ("=", path):
                 return child
             if child.match[:-1] in ((), ("^~",)) and path.startswith(child.match[-1]):
                 prefixes.append(child)
-        return max(prefixes, key=lambda child: len(child.match[-1])).location(path) if prefixes else self
+        longest = max(prefixes, key=lambda child: len(child.match[-1]), default=None)
+        for child in () if longest and longest.match[0] == "^~" else self.children:
+            flags = {("~",): "", ("~*",): "(?i)"}.get(child.match[:-1])
+            if flags is not None and captures(flags + child.match[-1], path):
+                return child
+        return longest.location(path) if longest else self
 
 
 class Listener(NamedTuple):
@@ -149,7 +155,7 @@ def _check(directive: Directive, context: str) -> str:
         raise ConfigurationError("invalid URL prefix", place)
     if name == "return" and not (is_status(arguments[0]) or arguments[0].startswith(("http", "$"))):
         raise ConfigurationError(f'invalid return code "{arguments[0]}"', place)
-    return "a location with a regular expression" if name == "location" and arguments[0].startswith("~") else ""
+    return ""
 
 
 def is_status(text: str) -> bool:

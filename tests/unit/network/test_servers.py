@@ -46,6 +46,7 @@ async def test_nginx_follows_its_configuration(lan):
           location /files/ { alias /www/docs/; }
           location /app { try_files $uri /index.html; }
           location /api/ { proxy_pass http://pool/; }
+          location ~* \\.(gif|png)$ { return 204; }
           location /down { proxy_pass http://empty; }
         }
         server { listen 8080; server_name other.test; return 418 tea; }""",
@@ -61,6 +62,7 @@ async def test_nginx_follows_its_configuration(lan):
         "/app/deep": "200 home",
         "/api/x": "200 backend",
         "/down": "502",
+        "/down/a.PNG": "204",
     }.items():
         assert await get(web, f"localhost:8080{path}") == expected, path
     assert await get(web, "localhost:8080/who", "-H", "X-Name: me") == "200 web sees me"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from minik8s.api.objects import Object
+from .objects import Object
 
 
 class Backend(NamedTuple):
