@@ -80,7 +80,7 @@ class Survey:
                     route, parent, gateway, labels_of(namespace) if namespace else EMPTY
                 )
                 attached.update((key_of(gateway), listener["name"]) for listener in listeners)
-                before = next((entry["conditions"] for entry in old if entry["parentRef"] == parent), [])
+                before = [c for entry in old if entry["parentRef"] == parent for c in entry["conditions"]]
                 conditions = self._conditions(route, before, Accepted=refusal, ResolvedRefs=self._broken_backend(route))
                 entries.append({"parentRef": parent, "controllerName": GATEWAY_CONTROLLER, "conditions": conditions})
         unchanged = len(entries) == len(old) and all(entry in old for entry in entries)

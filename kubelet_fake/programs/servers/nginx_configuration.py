@@ -78,7 +78,7 @@ class Scope:
                 prefixes.append(child)
         longest = max(prefixes, key=lambda child: len(child.match[-1]), default=None)
         for child in () if longest and longest.match[0] == "^~" else self.children:
-            flags = {("~",): "", ("~*",): "(?i)"}.get(child.match[:-1])
+            flags = {"~": "", "~*": "(?i)"}.get("".join(child.match[:-1]))
             if flags is not None and captures(flags + child.match[-1], path):
                 return child
         return longest.location(path) if longest else self

@@ -49,7 +49,7 @@ async def get(lan):
     return get
 
 
-def backend(name, **port):
+def backend(name, /, **port):
     return {"service": {"name": name, "port": port or {"number": 80}}}
 
 
