@@ -1,5 +1,6 @@
 """Builds an image from its recipes: a root file system that its containers share, and how to start it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -13,6 +14,7 @@ BUILT = 1_756_684_800
 """The time on every image's files."""
 TERMINATION_LOG = "/dev/termination-log"
 _MOUNT_POINTS = ("/etc/hostname", "/etc/hosts", "/etc/resolv.conf", TERMINATION_LOG)
+_VERSION = re.compile(r":([0-9]+\.[0-9]+)(\.[0-9]+)?")
 _WRAPPER = """#!/bin/sh
 case "$1" in -*|*.conf) set -- {} "$@" ;; esac
 exec "$@"
@@ -26,6 +28,7 @@ class Image:
     command: Sequence[str] = ()
     wrapper: str = ""
     env: dict[str, str] = field(default_factory=lambda: {"PATH": DEFAULT_PATH})
+    version_variable: str = ""
     user: str = ""
     workdir: str = "/"
     ports: Sequence[str] = ()
@@ -33,6 +36,10 @@ class Image:
     """The user number, group number and home of each name in /etc/passwd."""
     is_generic: bool = False
     """It stands in for an image whose programs the catalogue does not know."""
+
+    def env_for(self, reference: str) -> dict[str, str]:
+        version = self.version_variable and _VERSION.search(reference)
+        return self.env | {self.version_variable: version[1] + (version[2] or ".0")} if version else self.env
 
     def argv(self, command: Sequence[str], args: Sequence[str]) -> list[str]:
         """A container's `command` replaces the entrypoint, and its `args` replace the image's command."""
@@ -70,6 +77,7 @@ def _configure(image: Image, recipe: Recipe) -> None:
     if recipe.command is not None:
         image.command = recipe.command
     image.wrapper, image.user = recipe.wrapper or image.wrapper, recipe.user or image.user
+    image.version_variable = recipe.version_variable or image.version_variable
     image.workdir, image.env = recipe.workdir or image.workdir, image.env | recipe.env
     image.ports = [*image.ports, *(port if "/" in port else f"{port}/TCP" for port in map(str, recipe.ports))]
 

@@ -30,6 +30,8 @@ class Recipe:
     wrapper: str = ""
     """The path of a script, which is made too, that runs its arguments and hands bare options to `command`."""
     env: dict[str, str] = field(default_factory=dict)
+    version_variable: str = ""
+    """A variable of `env` that follows the tag, when that is a version."""
     user: str = ""
     workdir: str = ""
     ports: list[str] = field(default_factory=list)

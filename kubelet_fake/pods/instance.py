@@ -15,7 +15,7 @@ from ..system.streams import PipeEnd, Stream, pipe
 from ..system.terminal import Terminal
 from .log import Log, LogWriter
 
-START_ERROR = 128
+NOT_FOUND, START_ERROR = 127, 128
 _LONGEST_MESSAGE, _LOG_MESSAGE_BYTES, _LOG_MESSAGE_LINES = 4096, 2048, 80
 _RUNTIME_FAILED = (
     "failed to create containerd task: failed to create shim task: OCI runtime create failed: runc create failed: "
@@ -42,7 +42,7 @@ class _Keyboard(Stream):
 class Instance:
     __slots__ = (
         *("_message", "_prepare", "_tasks", "ending", "env", "files", "finished", "log", "namespace", "on_exit"),
-        *("process", "spec", "stand_in", "started", "stdin", "terminal"),
+        *("process", "spec", "is_generic", "started", "stdin", "terminal"),
     )
     process: Process
     """The main one. An instance that could not start has none, and has its `ending` at once."""
@@ -65,8 +65,8 @@ class Instance:
         self.stdin: Stream | None = None
         """Write to it to attach."""
         self.terminal: Terminal | None = None
-        self.stand_in: Program | None = None
-        """What runs in place of a command that its files lack, where the image is not known."""
+        self.is_generic = False
+        """Its image is a stand-in, so a command that its files lack may be one that the real image has."""
         self.on_exit: Callable[[], None] | None = None
         self._tasks: tuple[asyncio.Task[None], ...] = ()
 
@@ -95,12 +95,7 @@ class Instance:
         await self._prepare()
         if self.ending:
             raise StartError("cannot exec in a stopped container")
-        try:
-            program = self._find(argv)
-        except StartError:
-            if not (self.stand_in and argv):
-                raise
-            program = self.stand_in
+        program = self._find(argv)
         try:
             return Process(self.namespace, program, argv, {**self.env, **(env or {})}, self.files, fds)
         except OSError as error:

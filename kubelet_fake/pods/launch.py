@@ -1,6 +1,7 @@
 """Makes an instance of a container from its spec and its image: its user, variables, files and command."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from minik8s.api.objects import Object, controller_of, dig, name_of, namespace_of, uid_of
@@ -12,9 +13,9 @@ from ..programs import program_named
 from ..system.cpu import Cpu
 from ..system.files import Files, FileSystem, Mount, User
 from ..system.inodes import Disk, File
-from ..system.process import Namespace, Process, Program, which
+from ..system.process import Namespace, Process, which
 from .environment import ConfigError, environment_of, expand
-from .instance import Instance
+from .instance import NOT_FOUND, Instance
 from .names import hostname_of
 from .probes import PROBES, port_of
 from .procfs import Proc
@@ -49,7 +50,7 @@ async def launch(sandbox: "Sandbox", spec: Object, image: Image, *, lenient: boo
     message = _mount_all(sandbox, spec, files, own, complain)
 
     home = next((home for uid, _, home in image.accounts.values() if uid == files.user.uid), "/")
-    env = {**image.env, "HOSTNAME": namespace.hostname, **own}
+    env = {**image.env_for(spec["image"]), "HOSTNAME": namespace.hostname, **own}
     env.setdefault("HOME", home)
     if spec.get("tty"):
         env.setdefault("TERM", "xterm")
@@ -57,9 +58,8 @@ async def launch(sandbox: "Sandbox", spec: Object, image: Image, *, lenient: boo
     argv = image.argv(command, args)
     if image.is_generic:
         env |= {"MINIK8S_IMAGE": spec["image"], "MINIK8S_PORTS": ",".join(_ports(pod, spec, image))}
-        instance.stand_in = _succeed
-    is_simulated = image.is_generic and not (command and which(files, env, command[0]))
-    instance.start(argv, _stand_in(pod, spec) if is_simulated else None)
+    instance.is_generic = image.is_generic
+    instance.start(argv, partial(_stand_in, command and argv, _is_task(pod, spec)) if image.is_generic else None)
     return instance
 
 
@@ -148,13 +148,19 @@ def _ports(pod: Object, spec: Object, image: Image) -> list[str]:
     return list(dict.fromkeys((*declared(spec), *guessed)))
 
 
-def _stand_in(pod: Object, spec: Object) -> Program:
-    """A server, except where that would hold something up for ever: in an init container, or in a Job."""
+def _is_task(pod: Object, spec: Object) -> bool:
+    """Whether a server in its place would hold something up for ever."""
     is_init = any(init["name"] == spec["name"] for init in pod["spec"].get("initContainers", ()))
-    is_task = not is_sidecar(spec) if is_init else (controller_of(pod) or {}).get("kind") == "Job"
-    return _succeed if is_task else program_named("generic-server")
+    return not is_sidecar(spec) if is_init else (controller_of(pod) or {}).get("kind") == "Job"
 
 
-async def _succeed(process: Process) -> int:
-    await process.write(f"minik8s: {process.env['MINIK8S_IMAGE']} is simulated; its program is taken to succeed\n")
+async def _stand_in(argv: list[str], is_task: bool, process: Process) -> int:
+    """Runs the container's command as far as it can, and takes over where that needs the real image's programs."""
+    image, env = process.env["MINIK8S_IMAGE"], dict(process.env)
+    if argv and which(process.files, env, argv[0]) and (code := await process.execute(argv)) != NOT_FOUND:
+        return code
+    if not is_task:
+        process.env = env
+        return await program_named("generic-server")(process)
+    await process.write(f"minik8s: {image} is simulated; its program is taken to succeed\n")
     return 0

@@ -13,7 +13,7 @@ from ..network import http
 from ..network.interface import time_limit
 from ..system.process import SIGKILL
 from ..system.streams import Stream
-from .instance import Instance, StartError
+from .instance import NOT_FOUND, Instance, StartError
 
 if TYPE_CHECKING:
     from .sandbox import Sandbox
@@ -101,6 +101,8 @@ class Handlers:
         try:
             process = await self.instance.execute(argv, {0: Stream(), 1: output, 2: output})
         except StartError as error:
+            if self.instance.is_generic:
+                return
             raise HandlerError(
                 f"OCI runtime exec failed: exec failed: unable to start container process: {error}"
             ) from error
@@ -110,7 +112,7 @@ class Handlers:
         except TimeoutError:
             process.signal_group(SIGKILL)
             raise HandlerError(f'command timed out: "{" ".join(argv)}" timed out after {seconds}s') from None
-        if code:
+        if code and not (code == NOT_FOUND and self.instance.is_generic):
             raise HandlerError(output.data.decode(errors="replace"))
 
     async def _connect(self, action: Object, seconds: float) -> None:

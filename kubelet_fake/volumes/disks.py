@@ -16,7 +16,7 @@ from . import archive
 
 log = logging.getLogger(__name__)
 
-SHORTEST_DELAY, RETRY_SECONDS = 0.2, 5
+SHORTEST_DELAY, LONGEST_DELAY = 0.2, 5
 Kind = Literal["nodes", "volumes", "shares", "pods"]
 
 
@@ -63,8 +63,9 @@ class Disks:
                 await asyncio.sleep(delay)
                 began = time.monotonic()
                 saved = await self.save()
-                # A large disk that changes all the time gets a twentieth of the time at most.
-                delay = max(SHORTEST_DELAY, 20 * (time.monotonic() - began)) if saved else RETRY_SECONDS
+                # A large disk that changes all the time gets a twentieth of the time, or so.
+                wanted = 20 * (time.monotonic() - began) if saved else LONGEST_DELAY
+                delay = min(max(wanted, SHORTEST_DELAY), LONGEST_DELAY)
         finally:
             self._writer.submit(self._write, self._take_changes())
             self._writer.shutdown()

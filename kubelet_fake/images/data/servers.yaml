@@ -6,6 +6,7 @@
   command: [nginx, -g, daemon off;]
   wrapper: /docker-entrypoint.sh
   env: {NGINX_VERSION: 1.29.1}
+  version_variable: NGINX_VERSION
   ports: [80]
   accounts: {nginx: 101}
   directories: {/var/cache/nginx: "0755", /docker-entrypoint.d: "0755"}

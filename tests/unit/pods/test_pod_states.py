@@ -273,8 +273,10 @@ async def test_what_keeps_a_container_waiting(kubelet, container, reason, messag
     assert await kubelet.after(1) is None
 
 
-async def test_an_unknown_image_serves_unless_it_is_a_task(kubelet):
-    unknown = box(image="example.com/app", command=["/app"], readinessProbe={"httpGet": {"port": 81}})
+@pytest.mark.parametrize("command", [[], ["/app"], ["bash", "-c", "cd /tmp && exec /app"], ["sh", "-c", "/app -v"]])
+async def test_an_unknown_image_serves_unless_it_is_a_task(kubelet, command):
+    probes = {"startupProbe": {"exec": {"command": command or ["/check"]}}, "readinessProbe": {"httpGet": {"port": 81}}}
+    unknown = box(image="example.com/app", command=command, **probes)
     status = await kubelet.run(unknown, initContainers=[box(None, "migrate", "example.com/app")])
     assert first(status)["ready"]
     assert "simulated" in kubelet.log()
@@ -292,6 +294,42 @@ async def test_a_resize_restarts_the_container_if_its_policy_says_so(kubelet, po
     status = first(await kubelet.after(1))
     assert (status["restartCount"], status["allocatedResources"]) == (restarts, {"memory": "2Gi"})
     assert kubelet.container().running.namespace.memory_limit == 2**31
+
+
+@pytest.mark.parametrize(
+    ("container", "shown", "said"),
+    [
+        (box(image="nginx:1.25.3-alpine"), "running", "nginx/1.25.3"),
+        (box(image="nginx", args=["sh", "-c", "echo instead"]), "Completed", "instead"),
+        (box(image="nginx", securityContext={"runAsUser": 1000}), "Error", "Permission denied"),
+        (box(image="nginxinc/nginx-unprivileged", securityContext={"runAsNonRoot": True}), "running", ""),
+        (box(image="httpd"), "running", ""),
+        (box(image="redis", args=["--port", "7000"]), "running", "Ready to accept"),
+        (box(image="mysql"), "Error", "MYSQL_ROOT_PASSWORD"),
+        (box(image="mariadb", env=[{"name": "MYSQL_ROOT_PASSWORD", "value": "x"}]), "running", ""),
+        (box(image="postgres"), "Error", "POSTGRES_PASSWORD"),
+        (box(image="postgres", env=[{"name": "POSTGRES_PASSWORD", "value": "x"}]), "running", ""),
+        (box(image="hashicorp/http-echo", args=["-text=hi"]), "running", ""),
+        (box(image="curlimages/curl", args=["localhost"]), "Error", "(7)"),
+        (box(image="curlimages/curl", args=["sleep", "9"]), "running", ""),
+        (box(image="registry.k8s.io/e2e-test-images/agnhost:2.39"), "running", ""),
+        (box(image="registry.k8s.io/e2e-test-images/agnhost", args=["netexec", "--http-port=81"]), "running", "81/TCP"),
+        (box(image="registry.k8s.io/hpa-example"), "running", ""),
+        (box(image="ubuntu"), "Completed", ""),
+        (box(image="ubuntu", stdin=True, tty=True), "running", "root@web"),
+        (box(image="nicolaka/netshoot", stdin=True), "running", ""),
+        (
+            box("stress --vm 1 --vm-bytes 250M", image="polinux/stress", resources={"limits": {"memory": "100Mi"}}),
+            "OOMKilled",
+            "",
+        ),
+    ],
+    ids=lambda value: value["image"] if isinstance(value, dict) else "",
+)
+async def test_images_do_what_the_real_ones_do(kubelet, container, shown, said):
+    assert state(await kubelet.run(container, restartPolicy="Never")) == shown, kubelet.log()
+    kubelet.container().log().end()
+    assert said in kubelet.log()
 
 
 async def test_an_ephemeral_container_sees_its_target_and_is_not_restarted(kubelet):
