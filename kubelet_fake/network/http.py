@@ -10,11 +10,11 @@ from dataclasses import dataclass, field
 from http import HTTPStatus
 from urllib.parse import unquote
 
-from ..system.errors import failure
 from ..system.streams import Stream
 from .interface import Connection, Interface
 
-LARGEST_BODY, LARGEST_HEAD, MOST_HEADERS = 16 * 1024 * 1024, 32 * 1024, 100
+LARGEST_BODY, LARGEST_UPLOAD = 4 * 1024 * 1024, 1024 * 1024
+LARGEST_HEAD, MOST_HEADERS = 32 * 1024, 100
 TLS_HELLO = b"\x16\x03\x01\n"
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
@@ -124,7 +124,7 @@ async def exchange(connection: Connection, request: Request, trusting: bool = Tr
             raise ProtocolError(f'malformed HTTP response "{_decoded(line[:80])}"')
         response = Response(int(status), headers=await _read_headers(stream))
         if request.method != "HEAD" and response.status not in (204, 304):
-            response.body = await _read_body(stream, response.header("content-length"))
+            response.body = await _read_body(stream, response.header("content-length"), LARGEST_BODY)
         return response
 
 
@@ -165,7 +165,7 @@ async def _read_request(stream: Stream, line: bytes) -> Request:
     if not (method.isalpha() and method.isupper() and target.startswith("/")) or len(line) > LARGEST_HEAD:
         raise ProtocolError("malformed request line")
     request = Request(method, target, headers=await _read_headers(stream) if version[0] else {})
-    request.body = await _read_body(stream, request.header("content-length", "0"))
+    request.body = await _read_body(stream, request.header("content-length") or "0", LARGEST_UPLOAD)
     return request
 
 
@@ -181,13 +181,13 @@ async def _read_headers(stream: Stream) -> dict[str, str]:
     raise ProtocolError("headers too large")
 
 
-async def _read_body(stream: Stream, length: str) -> bytes:
+async def _read_body(stream: Stream, length: str, most: int) -> bytes:
     """Without a length, it goes on until the connection ends."""
-    if length and not (length.isdecimal() and len(length) < 10 and int(length) <= LARGEST_BODY):
-        raise ProtocolError(f"Content-Length must be a number of at most {LARGEST_BODY} in minik8s")
-    body, wanted = bytearray(), int(length) if length else LARGEST_BODY + 1
-    while len(body) < wanted and (data := await stream.read(wanted - len(body))):
+    if length and not (length.isdecimal() and len(length) < 20):
+        raise ProtocolError("invalid Content-Length")
+    body, wanted = bytearray(), int(length) if length else most + 1
+    while len(body) < min(wanted, most + 1) and (data := await stream.read(wanted - len(body))):
         body += data
-    if len(body) > LARGEST_BODY:
-        raise failure(errno.ECONNRESET)
+    if len(body) > most:
+        raise ProtocolError(f"minik8s carries at most {most} bytes in this body")
     return bytes(body)

@@ -7,16 +7,17 @@ from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
 from functools import partial
 
+from ..system.cpu import PER_BYTE
 from ..system.errors import failure
 from ..system.process import SIGINT, SIGQUIT, SIGTERM, Process
-from .http import Handler, answer
+from .http import Handler, Request, Response, answer
 from .interface import ANY, Connection
 
 log = logging.getLogger(__name__)
 
 Talk = Callable[[Connection], Coroutine[None, None, None]]
 
-MOST_CONNECTIONS = 256
+MOST_CONNECTIONS = 128
 REQUEST = 0.0005
 """The simulated seconds of CPU that serving a simple request takes."""
 
@@ -58,11 +59,12 @@ def serve(process: Process, port: int, talk: Talk, host: str = ANY, protocol: st
 def serve_http(
     process: Process, port: int, handler: Handler, host: str = ANY, tls: bool | None = False, cost: float = REQUEST
 ) -> Callable[[], None]:
-    async def talk(connection: Connection) -> None:
-        await process.work(cost)
-        await answer(connection, handler, tls)
+    async def respond(request: Request) -> Response:
+        response = await handler(request)
+        await process.work(cost + (len(request.body) + len(response.body)) * PER_BYTE)
+        return response
 
-    return serve(process, port, talk, host)
+    return serve(process, port, partial(answer, handler=respond, tls=tls), host)
 
 
 async def until_stopped(process: Process, *others: int) -> int:

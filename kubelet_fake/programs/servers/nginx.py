@@ -74,7 +74,8 @@ class Master:
         finally:
             await process.work(reader.size * PER_BYTE)
         _check_files(process.files, configuration)
-        return Site(configuration, _open_logs(process, configuration), await _look_up_upstreams(process, configuration))
+        addresses = await _look_up_upstreams(process, configuration)
+        return Site(configuration, reader.size, _open_logs(process, configuration), addresses)
 
     async def serve(self, site: Site) -> int:
         process = self._process

@@ -38,6 +38,7 @@ _SIMULATED = {
     "worker_processes": ("main", 1, 1),
     "daemon": ("main", 1, 1),
 }
+MOST_PATTERNS = 64
 _BLOCKS = ("events", "http", "server", "location", "upstream")
 _NOT_INHERITED = ("alias", "listen", "proxy_pass", "return", "server_name", "try_files")
 # How the names of the other directives begin. The first would change an answer, so their use is pointed out.
@@ -109,6 +110,8 @@ def configuration_of(directives: tuple[Directive, ...]) -> Configuration:
     configuration.main = _scope(configuration, Directive("main", (), "", directives), {})
     if "events" not in configuration.everywhere:
         raise ConfigurationError('no "events" section in configuration')
+    if sum(entry.arguments[0][:1] == "~" for entry in configuration.everywhere.get("location", ())) > MOST_PATTERNS:
+        raise ConfigurationError(f"minik8s allows at most {MOST_PATTERNS} locations with regular expressions")
     return configuration
 
 

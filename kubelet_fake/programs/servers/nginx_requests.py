@@ -11,6 +11,7 @@ from ...network.http import Request, Response, text
 from ...network.proxying import error_page, gateway_status, redirect, relay
 from ...network.resolver import resolve
 from ...network.urls import Url, parse_url
+from ...system.cpu import PER_BYTE
 from ...system.files import User
 from ...system.process import Process
 from ...system.streams import Stream
@@ -36,6 +37,7 @@ class Site:
     """A configuration as one nginx has loaded it."""
 
     configuration: Configuration
+    size: int
     logs: Mapping[str, Stream]
     addresses: Mapping[str, list[str]]
     """Of the hosts that it proxies to. It looks them up once, as nginx does."""
@@ -49,6 +51,8 @@ class Visit:
     request: Request
     status: int = 0
     size: int = 0
+    expanded: int = 0
+    """How much its variables have come to so far."""
 
     async def respond(self) -> Response:
         path, now = normalized(self.request.path), self.process.namespace.clock.now
@@ -63,6 +67,7 @@ class Visit:
             if response.status < 400 or always:
                 response.headers |= {name: self._expand(value)}
         await self._log_access(scope, response)
+        await self.process.work((self.site.size + self.expanded) * PER_BYTE)
         return signed(response, version_of(self.process), now())
 
     def _server(self) -> Scope:
@@ -162,11 +167,12 @@ class Visit:
             "time_local": log_time(namespace.clock.now()),
             "uri": normalized(request.path),
         }
-        pieces, size = _VARIABLE.split(template), 0
+        pieces = _VARIABLE.split(template)
         for index in range(1, len(pieces), 2):
             name = pieces[index]
             value = request.header(name[5:].replace("_", "-")) if name.startswith("http_") else values.get(name, "")
-            pieces[index] = value if (size := size + len(value)) < LONGEST_EXPANSION else ""
+            self.expanded += len(value)
+            pieces[index] = value if self.expanded < LONGEST_EXPANSION else ""
         return "".join(pieces)
 
     async def _log_access(self, scope: Scope, response: Response) -> None:
