@@ -143,6 +143,8 @@ def command(
                 return await body(run) or run.exit_code
             except CommandError as error:
                 return await process.fail(str(error.strerror), error.exit_code or failure_code)
+            except RecursionError:
+                return await process.fail("nested too deeply", failure_code)
 
         return program
 

@@ -32,8 +32,6 @@ def start(run: Command, argv: Sequence[str], fds: dict[int, Stream] | None = Non
 async def _become(run: Command, argv: Sequence[str]) -> int:
     try:
         return await run.process.execute(argv)
-    except RecursionError:
-        raise CommandError("too many levels of commands") from None
     except (FileNotFoundError, PermissionError) as error:
         if error.filename != argv[0]:
             raise

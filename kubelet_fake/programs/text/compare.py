@@ -88,7 +88,9 @@ async def _diff(run: Command, old: str, new: str, depth: int = 0) -> None:
         raise CommandError(f"can't stat '{missing[0]}': No such file or directory")
     else:
         await _diff_files(
-            run, join(old, base_name(new)) if directories[0] else old, join(new, base_name(old)) if directories[1] else new
+            run,
+            join(old, base_name(new)) if directories[0] else old,
+            join(new, base_name(old)) if directories[1] else new,
         )
 
 
