@@ -69,6 +69,8 @@ services:
       - --root-ca-file=/credentials/apiserver/ca.crt
       - --enable-bootstrap-token-auth=true
       - --install-addons=true
+      - --kubelet-client-certificate=/credentials/apiserver/kubelet-client.crt
+      - --kubelet-client-key=/credentials/apiserver/kubelet-client.key
       - --bind-address=0.0.0.0
       - --secure-port=6443
       - --tls-cert-file=/credentials/apiserver/tls.crt

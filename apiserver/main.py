@@ -20,6 +20,7 @@ from .custom.kinds import CustomKinds
 from .expiry import expire_events
 from .http.gateway import Gateway
 from .http.routes import build_routes
+from .kubelets.metrics import install_metrics
 from .registry.catalog import Catalog
 from .registry.registry import Registry
 from .settings import Settings, flag_parser
@@ -34,6 +35,8 @@ async def open_registry(disk: Log, flags: Namespace, now: Callable[[], float] = 
     catalog = Catalog((*kinds.STRATEGIES, DefinitionStrategy), CustomKinds(store))
     registry = Registry(store, Settings.of(flags), now, catalog, Chain(PLUGINS))
     bootstrap(registry)
+    if flags.kubelet_client_certificate:
+        install_metrics(registry)
     try:
         await store.durable()
     except LogError as error:

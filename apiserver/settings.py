@@ -22,6 +22,9 @@ class Settings:
     enable_bootstrap_token_auth: bool
     client_ca_file: Path | None
     root_ca_file: Path | None
+    kubelet_client_certificate: Path | None
+    kubelet_client_key: Path | None
+    kubelet_certificate_authority: Path | None
     event_ttl: float
     install_addons: bool
 
@@ -49,6 +52,9 @@ def flag_parser() -> Flags:
     flags.add("--enable-bootstrap-token-auth", boolean, "false", "accept the bootstrap tokens in kube-system's Secrets")
     flags.add("--root-ca-file", Path, None, "the authority that cluster-info publishes; by default the client CA")
     flags.add("--install-addons", boolean, "false", "give a new cluster CoreDNS, an ingress class and the Gateway API")
+    flags.add("--kubelet-client-certificate", Path, None, "shown to kubelets; logs, exec and metrics need it")
+    flags.add("--kubelet-client-key", Path, None, "that certificate's key")
+    flags.add("--kubelet-certificate-authority", Path, None, "signs kubelets' certificates; by default the client CA")
     flags.add("--event-ttl", duration, "1h", "how long Events are kept")
     flags.add("--history-changes", positive_count, str(keep.changes), "how many changes watches can resume across")
     flags.add("--history-duration", duration, f"{keep.seconds}s", "how long any change is kept, however many there are")

@@ -14,13 +14,12 @@ from typing import NamedTuple
 from minik8s.api.conditions import is_true
 from minik8s.api.errors import ApiError, UnreachableError
 from minik8s.api.objects import Object, dig, name_of
-from minik8s.api.resources import CUSTOM_RESOURCE_DEFINITIONS, Resource
+from minik8s.api.resources import API_SERVICES, CUSTOM_RESOURCE_DEFINITIONS, Resource
 from minik8s.runtime.context import Context
 from minik8s.runtime.informer import Informer
 
 log = logging.getLogger("minik8s.discovery")
 
-API_SERVICES = Resource("apiregistration.k8s.io", "v1", "apiservices", "APIService", namespaced=False)
 AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
 FIRST_RETRY, LONGEST_RETRY = 0.1, 30.0
 LIST_PATIENCE = 10

@@ -9,7 +9,7 @@ from dataclasses import fields
 from minik8s.runtime.component import component_flags, leading
 from minik8s.runtime.process import FatalError, run_process, run_together
 
-from . import batch, lifecycle, network, nodes, policy, security, storage, workloads
+from . import autoscaling, batch, lifecycle, network, nodes, policy, security, storage, workloads
 from .choice import choose
 from .options import Options, add_controller_flags
 
@@ -17,7 +17,7 @@ log = logging.getLogger("minik8s.controller-manager")
 
 CONTROLLERS = tuple(
     controller
-    for area in (workloads, batch, lifecycle, nodes, network, storage, security, policy)
+    for area in (workloads, batch, lifecycle, nodes, network, storage, security, policy, autoscaling)
     for controller in area.CONTROLLERS
 )
 

@@ -30,6 +30,9 @@ class Options:
     cluster_signing_key_file: Path | None
     root_ca_file: Path | None
     service_account_private_key_file: Path | None
+    horizontal_pod_autoscaler_sync_period: float
+    horizontal_pod_autoscaler_downscale_stabilization: float
+    horizontal_pod_autoscaler_tolerance: float
     concurrent_deployment_syncs: int
     concurrent_replicaset_syncs: int
     concurrent_gc_syncs: int
@@ -58,6 +61,10 @@ def add_controller_flags(flags: Flags) -> None:
     flags.add("--cluster-signing-key-file", Path, None, "that authority's key")
     flags.add("--root-ca-file", Path, None, "the authority to publish in every namespace")
     flags.add("--service-account-private-key-file", Path, None, "the key that signs the tokens in Secrets")
+    hpa = "--horizontal-pod-autoscaler"
+    flags.add(f"{hpa}-sync-period", duration, "15s", "how often each autoscaler reads its metrics")
+    flags.add(f"{hpa}-downscale-stabilization", duration, "5m", "how long a higher recommendation holds replicas up")
+    flags.add(f"{hpa}-tolerance", _not_negative, "0.1", "how far from its target a metric may be without scaling")
     flags.add("--concurrent-deployment-syncs", positive_count, "5", "Deployments to reconcile at once")
     flags.add("--concurrent-replicaset-syncs", positive_count, "5", "ReplicaSets to reconcile at once")
     flags.add("--concurrent-gc-syncs", positive_count, "20", "objects to collect at once")

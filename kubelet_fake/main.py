@@ -21,6 +21,8 @@ from .options import kubelet_flags, machines_of
 from .pods.loop import PodLoop
 from .pods.runtime import Runtime
 from .pods.sandbox import Sandboxes
+from .server.app import kubelet_app
+from .server.registration import stay_registered
 from .volumes.disks import Disks
 from .volumes.storage import Storage
 
@@ -33,12 +35,14 @@ async def run(flags: Namespace, machines: Sequence[Machine]) -> None:
         except OSError as error:
             raise FatalError(f"cannot use --root-dir {flags.root_dir}: {error.strerror}") from error
         sandboxes, storage = Sandboxes(), Storage(disks)
-        async with serving_diagnostics(flags, admin_app(hosts)), open_context(client, Clock(flags.speed)) as context:
+        clock = Clock(flags.speed)
+        app = kubelet_app(admin_app(hosts), hosts, sandboxes, clock)
+        async with serving_diagnostics(flags, app), open_context(client, clock) as context:
             await wait_for_apiserver(client)
             network = Network(context)
             pods = PodLoop(Runtime(context, network, Catalogue(flags.image_dir), storage), hosts, sandboxes)
             parts = Heartbeats(context, hosts), NodeStatusLoop(context, hosts), pods, disks
-            await run_together(*(part.run() for part in parts))
+            await run_together(stay_registered(client, hosts, flags.secure_port), *(part.run() for part in parts))
 
 
 def main(arguments: Sequence[str]) -> None:

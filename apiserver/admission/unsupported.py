@@ -64,11 +64,15 @@ GAPS = (
         _in("flowcontrol.apiserver.k8s.io", "flowschemas", "prioritylevelconfigurations"),
         "requests are not queued or limited by priority",
     ),
-    Gap(_in("autoscaling", "horizontalpodautoscalers"), "there are no pod metrics, so nothing is autoscaled"),
     Gap(
         _in("networking.k8s.io", "ingresses"),
         "of ingress-nginx's annotations, only rewrite-target, use-regex and the two for SSL redirects are followed",
         lambda ingress: any(map(_is_unknown_to_the_proxy, annotations_of(ingress))),
+    ),
+    Gap(
+        _in("autoscaling", "horizontalpodautoscalers"),
+        "there are no custom or external metrics, only those of CPU and memory",
+        lambda hpa: any(m["type"] in ("Pods", "Object", "External") for m in hpa["spec"].get("metrics", ())),
     ),
     Gap(
         _in("resource.k8s.io", "deviceclasses", "resourceclaims", "resourceclaimtemplates", "resourceslices"),

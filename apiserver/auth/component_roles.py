@@ -7,9 +7,10 @@ controllers that act on every kind, and a role for what the others create.
 from minik8s.api.nodes import LEASE_NAMESPACE
 from minik8s.api.objects import Object
 from minik8s.api.resources import CLUSTER_ROLES
+from minik8s.api.streams import KUBELET_GROUP, REGISTRATION_PATH
 
 _MANAGER = {"kind": "User", "name": "system:kube-controller-manager"}
-_KUBELETS = {"kind": "Group", "name": "system:kubelets"}
+_KUBELETS = {"kind": "Group", "name": KUBELET_GROUP}
 
 
 def _rule(verbs: str, group: str, resources: str) -> Object:
@@ -45,6 +46,7 @@ _SHARED_CONTROLLERS = (
     "namespace-controller",
     "clusterrole-aggregation-controller",
     "certificate-controller",
+    "horizontal-pod-autoscaler",
 )
 
 COMPONENT_ROLES: list[Object] = [
@@ -66,6 +68,7 @@ COMPONENT_ROLES: list[Object] = [
         _rule("create patch", "", "events"),
         _rule("get list watch", "", "configmaps persistentvolumeclaims persistentvolumes secrets"),
         _rule("create", "", "serviceaccounts/token"),
+        {"verbs": ["put"], "nonResourceURLs": [REGISTRATION_PATH]},
         # It also does the work of kube-proxy, a network plugin and an ingress proxy.
         _rule("list watch", "", "namespaces services"),
         _rule("list watch", "discovery.k8s.io", "endpointslices"),

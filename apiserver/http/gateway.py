@@ -7,10 +7,14 @@ import orjson
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from minik8s.api.errors import ApiError, bad_request, internal_error, too_large
+from minik8s.api.streams import REGISTRATION_PATH
 
 from ..auth.authentication import Authenticator
 from ..auth.authorization import authorize_request
 from ..codec.limits import LARGEST_BODY
+from ..kubelets.directory import Kubelets
+from ..kubelets.metrics import MetricsStrategy, serve_metrics
+from ..kubelets.relay import Relay, open_relay
 from ..registry.registry import Registry
 from ..store.log import LogError
 from .metrics import count_request
@@ -30,10 +34,11 @@ class Gateway:
     def __init__(self, registry: Registry, routes: ASGIApp) -> None:
         self._registry, self._routes = registry, routes
         self._authenticator = Authenticator(registry)
+        self._kubelets = Kubelets(registry.settings)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         began, request = time.perf_counter(), parse_request(scope)
-        result: Reply | Watch | None
+        result: Reply | Watch | Relay | None
         headers = []
         try:
             result = await self._handle(request, receive)
@@ -51,6 +56,9 @@ class Gateway:
         if result is None:
             scope["user"], scope["path"] = request.user, request.path.rstrip("/") or "/"
             return await self._routes(scope, receive, send)
+        if isinstance(result, Relay):
+            count_request(request, self._registry, result.answer.code, None)
+            return await result.stream(request)
         if request.warnings:
             headers += _warning_headers(request.warnings)
         if isinstance(result, Watch):
@@ -63,14 +71,20 @@ class Gateway:
         await send({"type": "http.response.body", "body": result.body})
         return count_request(request, self._registry, result.code, time.perf_counter() - began)
 
-    async def _handle(self, request: Request, receive: Receive) -> Reply | Watch | None:
+    async def _handle(self, request: Request, receive: Receive) -> Reply | Watch | Relay | None:
         request.user = self._authenticator.authenticate(request)
         authorize_request(request, self._registry)
-        if not request.plural:
+        if not request.plural and request.path != REGISTRATION_PATH:
             return None
         if request.scope["method"] != "GET":
             request.body = await _read_body(request, receive)
+        if not request.plural:
+            return await self._kubelets.register(request, receive)
         call = resolve(request, self._registry)
+        if call.subresource not in call.kind.subresources:  # log, exec, attach, portforward and proxy
+            return await open_relay(request, call, self._kubelets)
+        if type(call.kind.strategy) is MetricsStrategy:
+            return await serve_metrics(request, call, self._kubelets)
         return Watch(request, call) if request.verb == "watch" else perform(request, call)
 
 

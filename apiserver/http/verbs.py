@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import orjson
 
-from minik8s.api.errors import ApiError, bad_request, conflict, details_of, method_not_allowed, no_such_path, not_found
+from minik8s.api.errors import bad_request, conflict, details_of, method_not_allowed, no_such_path, not_found
 from minik8s.api.objects import Object
 
 from ..admission.chain import Attempt
@@ -35,10 +35,7 @@ def resolve(request: Request, registry: Registry) -> Call:
     if namespace and not kind.resource.namespaced:
         raise no_such_path()
     across_namespaces = kind.resource.namespaced and not namespace
-    if request.subresource not in kind.subresources:
-        what = f"{request.plural}/{request.subresource}"
-        raise ApiError(501, "NotImplemented", f"minik8s does not serve {what}: its containers are not processes")
-    if (across_namespaces and request.name) or request.has_tail:
+    if (across_namespaces and request.name) or (request.has_tail and request.subresource != "proxy"):
         raise no_such_path()
     wants_name = request.verb in ("update", "patch") or bool(request.subresource)
     if (

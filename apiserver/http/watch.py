@@ -14,7 +14,7 @@ from starlette.types import Receive, Send
 
 from minik8s.api.errors import expired
 from minik8s.api.objects import Object
-from minik8s.runtime.serving import abort_connection
+from minik8s.runtime.serving import abort_connection, disconnected
 
 from ..registry.call import Call
 from ..store.collection import Change, Record
@@ -56,14 +56,14 @@ class Watch:
                 await send({"type": "http.response.body"})
         except TimeoutError:
             abort_connection(self._request.scope)
-            await asyncio.wait([asyncio.ensure_future(_disconnect(receive))], timeout=1)
+            await asyncio.wait([asyncio.ensure_future(disconnected(receive))], timeout=1)
         finally:
             self._selection.collection.unsubscribe(self._wake)
             ending.cancel()
 
     async def _wait_for_end(self, receive: Receive) -> None:
         with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(_disconnect(receive), min(self._seconds, 10**8))
+            await asyncio.wait_for(disconnected(receive), min(self._seconds, 10**8))
         self._is_over = True
         self._wake.set()
 
@@ -145,8 +145,3 @@ def _chunks(events: Iterable[bytes]) -> Iterator[bytes]:
             chunk, size = [], 0
     if chunk:
         yield b"".join(chunk)
-
-
-async def _disconnect(receive: Receive) -> None:
-    while (await receive())["type"] != "http.disconnect":
-        pass

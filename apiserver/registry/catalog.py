@@ -24,6 +24,10 @@ class Catalog:
             schema = BuiltinSchema(group, version, entry["responseKind"]["kind"])
             self._builtin[served] = Kind(entry, schema, known.get(served, Strategy)())
 
+    def add(self, kind: Kind) -> None:
+        """A kind that in a real cluster another server would add."""
+        self._builtin[kind.resource[:3]] = kind
+
     def find(self, group: str, version: str, plural: str) -> Kind | None:
         kind = self._builtin.get((group, version, plural)) or self.custom().get((group, version, plural))
         return kind if kind and kind.served else None

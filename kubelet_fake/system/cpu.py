@@ -12,6 +12,7 @@ COMMAND = 0.0005
 PER_BYTE = COMMAND / 4096
 BURST, SLICE = 10.0, 0.01
 SHARED_CORES = 3
+LONGEST_WINDOW, _MARK_SECONDS = 15, 0.25
 
 
 @dataclass(eq=False, slots=True)
@@ -48,6 +49,8 @@ class Cpu:
     steady: float = 0
     """Cores that its programs declare they keep busy without doing anything, as `stress` does."""
     _owed: float = 0
+    _marks: tuple[tuple[float, float], ...] = ()
+    """Recent moments at which it worked, and what it had used before each."""
     _allowance: _Allowance = field(init=False)
 
     def __post_init__(self) -> None:
@@ -58,5 +61,15 @@ class Cpu:
         self._owed += seconds
         if self._owed >= SLICE:
             owed, self._owed, now = self._owed, 0, asyncio.get_running_loop().time()
+            if not self._marks or now - self._marks[-1][0] >= _MARK_SECONDS:
+                self._marks = (*self._marks_since(now - LONGEST_WINDOW), (now, self.used - owed))
             delay = self._allowance.delay(owed, now)
             await asyncio.sleep(max(delay, self.cores.delay(owed, now)) if delay > 0 else 0)
+
+    def rate(self, window: float) -> float:
+        """The cores that it kept busy in the last `window` real seconds."""
+        marks = self._marks_since(asyncio.get_running_loop().time() - window)
+        return min(self.steady + (self.used - marks[0][1] if marks else 0) / window, self.limit)
+
+    def _marks_since(self, moment: float) -> list[tuple[float, float]]:
+        return [mark for mark in self._marks if mark[0] >= moment]

@@ -11,6 +11,8 @@ from cryptography import x509
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
+from minik8s.api.streams import KUBELET_CLIENT
+
 from . import pki
 from .components import APISERVER, COMPONENTS, CONTROLLER_MANAGER
 from .home import Home, write_private
@@ -44,6 +46,8 @@ def provision(home: Home, credentials: Path, admin_server: str, component_server
         if user := component.user:
             client = certificate(own / "client", user, component.groups)
             write_private(own / "kubeconfig", pki.kubeconfig(component_server, authority.certificate, user, client))
+        if name == APISERVER:
+            certificate(own / "kubelet-client", KUBELET_CLIENT)
         if name in (APISERVER, CONTROLLER_MANAGER):
             write_private(own / "sa.key", token_key)
         if name == CONTROLLER_MANAGER:  # it signs the certificate requests that are approved

@@ -138,6 +138,8 @@ class Settings:
                 "service-account-signing-key-file": own / "sa.key",
                 "enable-bootstrap-token-auth": "true",
                 "install-addons": "true",
+                "kubelet-client-certificate": own / "kubelet-client.crt",
+                "kubelet-client-key": own / "kubelet-client.key",
             }
         else:
             flags |= {"kubeconfig": own / "kubeconfig", "speed": self.speed}

@@ -11,6 +11,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from minik8s.api.errors import ApiError
+from minik8s.api.streams import KUBELET_CLIENT
 
 from .client import Client
 from .clock import Clock
@@ -90,7 +91,10 @@ async def serving_diagnostics(flags: Namespace, admin: ASGIApp | None = None) ->
 
 
 def diagnostics(admin: ASGIApp | None = None) -> ASGIApp:
-    """Health is open to all, metrics to admins and monitors, and every other path, `admin`'s, to admins alone."""
+    """Health is open to all, metrics to admins and monitors, and every other path, `admin`'s, to admins alone.
+
+    But a kubelet serves its nodes and their containers under /nodes/, and the API server may use that too.
+    """
 
     def route(scope: Scope) -> ASGIApp:
         path, peer = scope["path"], peer_of(scope)
@@ -98,7 +102,9 @@ def diagnostics(admin: ASGIApp | None = None) -> ASGIApp:
             return PlainTextResponse("ok")
         if peer is None:
             return PlainTextResponse("Unauthorized", 401)
-        if ADMIN_GROUP not in peer.groups and not (path == "/metrics" and MONITORING_GROUP in peer.groups):
+        monitors = path == "/metrics" and MONITORING_GROUP in peer.groups
+        relays = path.startswith("/nodes/") and peer.name == KUBELET_CLIENT
+        if not (ADMIN_GROUP in peer.groups or monitors or relays):
             return PlainTextResponse(f'Forbidden: user "{peer.name}" cannot use the path "{path}"', 403)
         if path == "/metrics":
             return Response(prometheus_client.generate_latest(), media_type="text/plain; version=0.0.4")

@@ -5,11 +5,11 @@ import contextlib
 import socket
 import ssl
 from argparse import Namespace
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Coroutine, Iterator
+from typing import Any, NamedTuple
 
 import uvicorn
-from starlette.types import ASGIApp, Scope
+from starlette.types import ASGIApp, Receive, Scope
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from .process import FatalError
@@ -36,12 +36,56 @@ def abort_connection(scope: Scope) -> None:
     scope["state"]["transport"].abort()
 
 
+async def disconnected(receive: Receive) -> None:
+    """Returns when the client has gone."""
+    while (await receive())["type"] != "http.disconnect":
+        pass
+
+
+def take_over(scope: Scope) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+    """Ends HTTP on a request's connection, as an upgrade does. The caller answers, and closes it."""
+    http: _Protocol = scope["state"]["protocol"]
+    reader = asyncio.StreamReader()
+    protocol = _TakenOver(reader, http)
+    http.cycle.disconnected = True  # so that uvicorn expects no response
+    http.flow.resume_reading()
+    http.transport.set_protocol(protocol)
+    protocol.connection_made(http.transport)
+    if http.transport.is_closing():
+        reader.feed_eof()
+    return reader, asyncio.StreamWriter(http.transport, protocol, reader, asyncio.get_running_loop())
+
+
+async def race(*jobs: Coroutine[Any, Any, Any]) -> None:
+    """Runs jobs until the first ends, and cancels the rest. What the first raises comes out as it is."""
+    tasks = [asyncio.create_task(job) for job in jobs]
+    try:
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        results = await asyncio.gather(*tasks, return_exceptions=True)
+    for result in results:
+        if isinstance(result, Exception):
+            raise result
+
+
+class _TakenOver(asyncio.StreamReaderProtocol):
+    def __init__(self, reader: asyncio.StreamReader, http: asyncio.Protocol) -> None:
+        super().__init__(reader)
+        self._http = http
+
+    def connection_lost(self, error: Exception | None) -> None:
+        super().connection_lost(error)
+        self._http.connection_lost(error)
+
+
 class _Protocol(HttpToolsProtocol):
     """ASGI has no place for a client certificate, so it goes into the state of each request."""
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self.app_state = self.app_state | {"transport": transport}
+        self.app_state = self.app_state | {"transport": transport, "protocol": self}
         if certificate := transport.get_extra_info("peercert"):
             subject = [pair for part in certificate["subject"] for pair in part]
             self.app_state["peer"] = Peer(
@@ -50,6 +94,13 @@ class _Protocol(HttpToolsProtocol):
                 transport.get_extra_info("ssl_object").getpeercert(binary_form=True),
                 ssl.cert_time_to_seconds(certificate["notAfter"]),
             )
+
+    def connection_lost(self, error: Exception | None) -> None:
+        super().connection_lost(error)
+        self.app_state = {}  # it refers to this protocol
+
+    def _unsupported_upgrade_warning(self) -> None:
+        """A request for an upgrade reaches the application like any other, which may `take_over`."""
 
 
 class _Server(uvicorn.Server):

@@ -30,7 +30,7 @@ class Stack(Cluster):
         self.port, self.processes, self._commands = free_port(), {}, {}
         self.server = f"https://127.0.0.1:{self.port}"
         self.authority = pki.new_authority()
-        serving = pki.issue(self.authority, "kube-apiserver", hosts=["127.0.0.1", "localhost"])
+        serving = pki.issue(self.authority, "kube-apiserver", hosts=["127.0.0.1", "localhost", "kubelet"])
         pems = {"ca.crt": self.authority.certificate, "ca.key": self.authority.key, "sa.key": pki.new_key()}
         for name, pem in (pems | {"tls.crt": serving.certificate, "tls.key": serving.key}).items():
             (folder / name).write_bytes(pem)
