@@ -4,14 +4,14 @@ import orjson
 
 from minik8s import KUBERNETES_VERSION
 
-from .http import Request, Response, answer, text
+from .http import Request, Response, Tls, answer, text
 from .interface import Connection
 
 NOTE = "minik8s: pods are simulated and cannot call the API server; use kubectl, with --as or --token to act as a pod"
 
 
 async def stand_in(connection: Connection) -> None:
-    await answer(connection, _respond, tls=True)
+    await answer(connection, _respond, Tls())
 
 
 async def _respond(request: Request) -> Response:

@@ -13,7 +13,7 @@ from minik8s.api.resources import INGRESS_CLASSES, INGRESSES
 from minik8s.api.services import backends, find_port
 
 from .cluster import Cluster
-from .http import Request, Response, answer
+from .http import Request, Response, Tls, answer
 from .ingress_rules import choose_backend, insists_on_tls
 from .interface import Interface
 from .listening import Conversations
@@ -39,8 +39,8 @@ class Proxy(ABC):
     async def respond(self, interface: Interface, port: int, request: Request) -> Response: ...
 
     def listen(self, interface: Interface, conversations: Conversations) -> None:
-        for port, tls in self.ports().items():
-            talk = partial(answer, handler=partial(self.respond, interface, port), tls=tls)
+        for port, secure in self.ports().items():
+            talk = partial(answer, handler=partial(self.respond, interface, port), tls=Tls() if secure else None)
             interface.listen(port, partial(conversations.accept, talk))
 
     async def _forward(self, interface: Interface, service: Object, port: Object | None, request: Request) -> Response:

@@ -1,6 +1,7 @@
 """HTTP/1.1 on in-memory streams, with one request to a connection.
 
-Nothing is encrypted. TLS is one line each way, which is enough for the two ends to disagree about it.
+Nothing is encrypted. TLS is one line each way, which is enough for the two ends to disagree about it,
+or about its version.
 """
 
 import contextlib
@@ -8,6 +9,7 @@ import errno
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from http import HTTPStatus
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from ..system.streams import Stream
@@ -15,7 +17,7 @@ from .interface import Connection, Interface
 
 LARGEST_BODY, LARGEST_UPLOAD = 4 * 1024 * 1024, 1024 * 1024
 LARGEST_HEAD, MOST_HEADERS = 32 * 1024, 100
-TLS_HELLO = b"\x16\x03\x01\n"
+TLS_HELLO, TLS_VERSIONS = b"\x16\x03\x01", ("TLSv1.2", "TLSv1.3")
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 
@@ -36,6 +38,30 @@ class TlsError(ProtocolError):
 
 class UntrustedError(TlsError):
     pass
+
+
+class TlsVersionError(TlsError):
+    pass
+
+
+class Tls(NamedTuple):
+    """What one end accepts."""
+
+    versions: tuple[str, ...] = TLS_VERSIONS
+    trusting: bool = True
+    """For a client: whether it takes a certificate that no public authority signed, as all in a cluster are."""
+    optional: bool = False
+    """For a server: whether it takes plain requests too."""
+
+    @property
+    def hello(self) -> bytes:
+        return b"%b %b\n" % (TLS_HELLO, " ".join(self.versions).encode(errors="replace"))
+
+    def agrees_with(self, hello: bytes) -> bool:
+        return not set(self.versions).isdisjoint(_decoded(hello).split())
+
+
+ANY_TLS = Tls()
 
 
 @dataclass(slots=True, kw_only=True)
@@ -106,13 +132,15 @@ async def fetch(interface: Interface, address: str, port: int, request: Request)
     return await exchange(await interface.connect(address, port), request)
 
 
-async def exchange(connection: Connection, request: Request, trusting: bool = True) -> Response:
+async def exchange(connection: Connection, request: Request, tls: Tls = ANY_TLS) -> Response:
     with contextlib.closing(connection.stream) as stream:
         if request.secure:
-            await stream.write(TLS_HELLO)
-            if await stream.readline() != TLS_HELLO:
+            await stream.write(tls.hello)
+            if not (hello := await stream.readline()).startswith(TLS_HELLO):
                 raise TlsError("http: server gave HTTP response to HTTPS client")
-            if not trusting:
+            if not tls.agrees_with(hello):
+                raise TlsVersionError("tls: protocol version not supported")
+            if not tls.trusting:
                 raise UntrustedError("x509: certificate signed by unknown authority")
         length = str(len(request.body)) if request.body else ""
         with contextlib.suppress(BrokenPipeError):  # a server may answer and leave without reading
@@ -128,19 +156,20 @@ async def exchange(connection: Connection, request: Request, trusting: bool = Tr
         return response
 
 
-async def answer(connection: Connection, handler: Handler, tls: bool | None = False) -> None:
-    """Serves one request. With `tls` None, the client may use TLS or not."""
+async def answer(connection: Connection, handler: Handler, tls: Tls | None = None) -> None:
+    """Serves one request."""
     stream, method = connection.stream, ""
     with contextlib.closing(stream), contextlib.suppress(ConnectionError):
         line = await stream.readline()
-        if secure := line == TLS_HELLO and tls is not False:
-            await stream.write(TLS_HELLO)
+        secure = line.startswith(TLS_HELLO)
+        if tls and secure:
+            await stream.write(tls.hello)
             line = await stream.readline()
         if not line:
             return
         try:
             request = await _read_request(stream, line)
-            if tls and not secure:
+            if tls and not (secure or tls.optional):
                 raise ProtocolError("The plain HTTP request was sent to HTTPS port")
         except ProtocolError as error:
             response = text(f"400 Bad Request: {error.strerror}\n", 400)

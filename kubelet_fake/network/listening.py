@@ -10,7 +10,7 @@ from functools import partial
 from ..system.cpu import PER_BYTE
 from ..system.errors import failure
 from ..system.process import SIGINT, SIGQUIT, SIGTERM, Process
-from .http import Handler, Request, Response, answer
+from .http import Handler, Request, Response, Tls, answer
 from .interface import ANY, Connection
 
 log = logging.getLogger(__name__)
@@ -57,7 +57,7 @@ def serve(process: Process, port: int, talk: Talk, host: str = ANY, protocol: st
 
 
 def serve_http(
-    process: Process, port: int, handler: Handler, host: str = ANY, tls: bool | None = False, cost: float = REQUEST
+    process: Process, port: int, handler: Handler, host: str = ANY, tls: Tls | None = None, cost: float = REQUEST
 ) -> Callable[[], None]:
     async def respond(request: Request) -> Response:
         response = await handler(request)

@@ -74,8 +74,8 @@ def _allows(policy: Object, direction: Direction, other: Peer, flow: Flow) -> bo
 
 def _names_peer(entry: Object, namespace: str, peer: Peer) -> bool:
     if block := entry.get("ipBlock"):
-        return _within(peer.address, block["cidr"]) and not any(
-            _within(peer.address, cidr) for cidr in block.get("except") or ()
+        return is_in_range(peer.address, block["cidr"]) and not any(
+            is_in_range(peer.address, cidr) for cidr in block.get("except") or ()
         )
     if peer.pod is None:
         return False
@@ -86,7 +86,7 @@ def _names_peer(entry: Object, namespace: str, peer: Peer) -> bool:
     return in_namespace and from_label_selector(entry.get("podSelector") or {}).matches(labels_of(peer.pod))
 
 
-def _within(address: str, cidr: str) -> bool:
+def is_in_range(address: str, cidr: str) -> bool:
     try:
         return ip_address(address) in ip_network(cidr, strict=False)
     except ValueError:  # the API server still accepts leading zeros

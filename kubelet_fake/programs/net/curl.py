@@ -4,7 +4,18 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
-from ...network.http import EmptyReplyError, ProtocolError, Request, Response, TlsError, UntrustedError, exchange
+from ...network.http import (
+    TLS_VERSIONS,
+    EmptyReplyError,
+    ProtocolError,
+    Request,
+    Response,
+    Tls,
+    TlsError,
+    TlsVersionError,
+    UntrustedError,
+    exchange,
+)
 from ...network.interface import Connection, NotSimulatedError, time_limit
 from ...network.resolver import UnknownHostError, resolve
 from ...network.urls import BadUrlError, Url, parse_url
@@ -28,7 +39,8 @@ class CurlError(Exception):
     " o|output= O|remote-name w|write-out= X|request= H|header= A|user-agent= u|user= b|cookie= e|referer="
     " d|data|data-binary|data-ascii= data-raw= json= G|get m|max-time= connect-timeout= retry= retry-delay="
     " retry-connrefused retry-all-errors retry-max-time= resolve= cacert= E|cert= key= url= D|dump-header= V|version"
-    " 4|ipv4 g|globoff N|no-buffer #|progress-bar no-progress-meter compressed http1.1 noproxy= no-keepalive",
+    " 4|ipv4 g|globoff N|no-buffer #|progress-bar no-progress-meter compressed http1.1 noproxy= no-keepalive"
+    " tlsv1.2 tlsv1.3 tls-max=",
     failure_code=2,
 )
 async def curl(run: Command) -> int:
@@ -147,9 +159,11 @@ class Transfer:
             raise CurlError(77, f"error setting certificate file: {run.get('cacert')}")
         connection = await self._connect(url)
         try:
-            # No certificate in a cluster is signed by a public authority.
-            trusted = bool(run.last("k", "cacert")) or "CURL_CA_BUNDLE" in run.process.env
-            response = await exchange(connection, request, trusted)
+            response = await exchange(connection, request, self._tls())
+        except TlsVersionError:
+            raise CurlError(
+                35, "TLS connect error: error:0A00042E:SSL routines::tlsv1 alert protocol version"
+            ) from None
         except UntrustedError:
             raise CurlError(60, _UNTRUSTED) from None
         except TlsError:
@@ -163,6 +177,11 @@ class Transfer:
         await self._trace(">", *head_lines(request.line, request.headers), "")
         await self._trace("<", *head_lines(response.line, response.headers), "")
         return response
+
+    def _tls(self) -> Tls:
+        least, most = "TLSv1.3" if "tlsv1.3" in self.run else "", f"TLSv{self.run.get('tls-max', '1.3')}"
+        trusting = bool(self.run.last("k", "cacert")) or "CURL_CA_BUNDLE" in self.run.process.env
+        return Tls(tuple(version for version in TLS_VERSIONS if least <= version <= most), trusting)
 
     async def _connect(self, url: Url) -> Connection:
         run, namespace, limit = self.run, self.run.process.namespace, seconds(self.run, "connect-timeout")

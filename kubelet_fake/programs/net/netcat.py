@@ -20,8 +20,7 @@ async def converse(run: Command, connection: Connection, patience: float = 0) ->
         with contextlib.suppress(OSError):
             async for data in run.chunks(process.stdin):
                 await stream.write(data)
-            if "l" not in run:  # a client may still be about to ask
-                stream.end_writing()
+            stream.end_writing()
 
     sending = asyncio.create_task(upload())
     try:

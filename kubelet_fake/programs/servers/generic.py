@@ -1,6 +1,6 @@
 """Programs that do next to nothing: the sandbox's, and the stand-in for an image that minik8s does not know."""
 
-from ...network.http import Request, Response, text
+from ...network.http import Request, Response, Tls, text
 from ...network.interface import Connection
 from ...network.listening import serve, serve_http, until_stopped
 from ...system.process import Process
@@ -27,7 +27,7 @@ async def generic_server(process: Process) -> int:
         number, _, protocol = entry.partition("/")
         try:
             if protocol in ("", "TCP"):
-                serve_http(process, int(number), respond, tls=None)
+                serve_http(process, int(number), respond, tls=Tls(optional=True))
             else:
                 serve(process, int(number), echo, protocol=protocol)
         except ValueError:

@@ -105,7 +105,7 @@ class Master:
             self._listening.popitem()[1]()
         for listener in wanted:
             if listener.host == ANY or (ANY, listener.port) not in wanted:
-                respond, tls = partial(self._respond, site, listener), listener in site.configuration.secure
+                respond, tls = partial(self._respond, site, listener), site.configuration.tls.get(listener)
                 try:
                     self._listening[listener] = serve_http(self._process, listener.port, respond, listener.host, tls)
                 except OSError as error:

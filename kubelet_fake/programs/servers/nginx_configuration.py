@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
+from ...network.http import TLS_VERSIONS, Tls
 from ...network.interface import ANY, LOOPBACK
 from ...network.patterns import captures
 from ...network.urls import port_number
@@ -16,8 +17,11 @@ _SIMULATED = {
     "access_log": (_WEB, 1, 9),
     "add_header": (_WEB, 2, 3),
     "alias": ("location", 1, 1),
+    "allow": (_WEB, 1, 1),
     "client_body_temp_path": (_WEB, 1, 4),
+    "daemon": ("main", 1, 1),
     "default_type": (_WEB, 1, 1),
+    "deny": (_WEB, 1, 1),
     "error_log": (f"main {_WEB}", 1, 2),
     "error_page": (_WEB, 2, 99),
     "events": ("main", 0, 0),
@@ -29,28 +33,27 @@ _SIMULATED = {
     "proxy_pass": ("location", 1, 1),
     "proxy_set_header": (_WEB, 2, 2),
     "return": ("server location", 1, 2),
+    "rewrite": ("server location", 2, 3),
     "root": (_WEB, 1, 1),
     "server": ("http", 0, 0),
     "server_name": ("server", 1, 999),
+    "stub_status": ("server location", 0, 1),
     "try_files": ("server location", 2, 99),
     "upstream": ("http", 1, 1),
     "user": ("main", 1, 2),
     "worker_processes": ("main", 1, 1),
-    "daemon": ("main", 1, 1),
 }
 MOST_PATTERNS = 64
 _BLOCKS = ("events", "http", "server", "location", "upstream")
-_NOT_INHERITED = ("alias", "listen", "proxy_pass", "return", "server_name", "try_files")
+_NOT_INHERITED = ("alias", "listen", "proxy_pass", "return", "rewrite", "server_name", "try_files")
 # How the names of the other directives begin. The first would change an answer, so their use is pointed out.
-_MISSED = (
-    "allow auth_ autoindex break deny fastcgi_pass grpc_pass if internal limit_ map rewrite set stream stub_status"
-)
+_MISSED = "auth_ autoindex break fastcgi_pass grpc_pass if internal limit_ map set stream"
 _HARMLESS = """absolute_redirect add_ aio charset chunked_ client_ connection_pool debug_ directio disable_symlinks
     env etag expires fastcgi_ geo grpc_ gunzip gzip http2 http3 ignore_invalid_headers keepalive_ large_client_header
     lingering_ load_module lock_file log_ master_process max_ranges merge_slashes mirror msie_ open_ output_buffers
-    pcre_jit port_in_ postpone_output proxy_ real_ip_ recursive_error_pages reset_timedout resolver satisfy scgi_
-    send_ sendfile server_name server_tokens source_charset split_clients ssi ssl sub_filter tcp_no thread_pool
-    timer_resolution types underscores_in_headers uwsgi_ valid_referers variables_hash worker_"""
+    pcre_jit port_in_ postpone_output proxy_ real_ip_ recursive_error_pages rewrite_log reset_timedout resolver
+    satisfy scgi_ send_ sendfile server_name server_tokens source_charset split_clients ssi ssl sub_filter tcp_no
+    thread_pool timer_resolution types underscores_in_headers uwsgi_ valid_referers variables_hash worker_"""
 _LISTEN_FLAGS = ("default", "default_server", "ssl", "http2", "quic", "reuseport", "deferred", "proxy_protocol", "bind")
 
 
@@ -97,7 +100,7 @@ class Configuration:
     main: Scope = field(default_factory=lambda: Scope({}))
     servers: dict[Listener, list[Scope]] = field(default_factory=dict)
     """The default server comes first."""
-    secure: set[Listener] = field(default_factory=set)
+    tls: dict[Listener, Tls] = field(default_factory=dict)
     upstreams: dict[str, list[str]] = field(default_factory=dict)
     everywhere: dict[str, list[Directive]] = field(default_factory=dict)
     """All directives, by name."""
@@ -110,8 +113,9 @@ def configuration_of(directives: tuple[Directive, ...]) -> Configuration:
     configuration.main = _scope(configuration, Directive("main", (), "", directives), {})
     if "events" not in configuration.everywhere:
         raise ConfigurationError('no "events" section in configuration')
-    if sum(entry.arguments[0][:1] == "~" for entry in configuration.everywhere.get("location", ())) > MOST_PATTERNS:
-        raise ConfigurationError(f"minik8s allows at most {MOST_PATTERNS} locations with regular expressions")
+    locations, rewrites = (configuration.everywhere.get(name, []) for name in ("location", "rewrite"))
+    if sum(entry.arguments[0][:1] == "~" for entry in locations) + len(rewrites) > MOST_PATTERNS:
+        raise ConfigurationError(f"minik8s allows at most {MOST_PATTERNS} regular expressions")
     return configuration
 
 
@@ -121,7 +125,7 @@ def _scope(configuration: Configuration, opening: Directive, inherited: Mapping[
         if missed := _check(directive, opening.name):
             configuration.missed.append(f"{missed} in {directive.place}")
         configuration.everywhere.setdefault(directive.name, []).append(directive)
-        own.setdefault(directive.name, []).append(directive)
+        own.setdefault("allow" if directive.name == "deny" else directive.name, []).append(directive)  # one list
     settings = {name: value for name, value in inherited.items() if name not in _NOT_INHERITED} | own
     scope = Scope(settings, opening.arguments)
     for inner in (directive for name in ("http", "server", "location") for directive in own.get(name, ())):
@@ -181,4 +185,4 @@ def _add_listener(configuration: Configuration, server: Scope, listen: Directive
         if "ssl_certificate" not in server.settings:
             problem = 'no "ssl_certificate" is defined for the "listen ... ssl" directive'
             raise ConfigurationError(problem, listen.place)
-        configuration.secure.add(listener)
+        configuration.tls.setdefault(listener, Tls(server.get("ssl_protocols", *TLS_VERSIONS)))

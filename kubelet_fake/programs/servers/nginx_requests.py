@@ -7,7 +7,10 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from minik8s.api.network_policy import is_in_range
+
 from ...network.http import Request, Response, text
+from ...network.patterns import captures, substituted
 from ...network.proxying import error_page, gateway_status, redirect, relay
 from ...network.resolver import resolve
 from ...network.urls import Url, parse_url
@@ -20,7 +23,7 @@ from .web import common_log_line, log_time, normalized, signed, static_file
 
 _VARIABLE = re.compile(r"\$\{?(\w++)\}?")
 _WORKER = User(101, 101)
-LONGEST_EXPANSION = 256 * 1024
+LONGEST_EXPANSION, MOST_REDIRECTS = 256 * 1024, 10
 
 
 def version_of(process: Process) -> str:
@@ -49,6 +52,8 @@ class Visit:
     site: Site
     listener: Listener
     request: Request
+    target: str = ""
+    """Once it has been rewritten."""
     status: int = 0
     size: int = 0
     expanded: int = 0
@@ -57,8 +62,8 @@ class Visit:
     async def respond(self) -> Response:
         path, now = normalized(self.request.path), self.process.namespace.clock.now
         server = self._server()
-        scope = server if "return" in server.settings else server.location(path)
-        response = await self._content(server, scope, path)
+        scope, path, moved = self._rewritten(server, path)
+        response = moved or await self._content(server, scope, path)
         for *codes, page in scope.all("error_page"):
             if str(response.status) in codes and not {"return", "proxy_pass"} & scope.settings.keys():
                 custom = self._file(server.location(page), page)
@@ -78,9 +83,44 @@ class Visit:
                     return server
         return servers[0]
 
-    async def _content(self, server: Scope, scope: Scope, path: str, retries: int = 10) -> Response:
+    def _rewritten(self, server: Scope, path: str) -> tuple[Scope, str, Response | None]:
+        """Follows the server's `rewrite`s and then each location's, to the last location or to a redirect."""
+        scope = server
+        for _ in range(MOST_REDIRECTS):
+            changed = False
+            for pattern, replacement, *flag in scope.all("rewrite"):
+                if groups := captures(pattern, path):
+                    new, changed = self._expand(substituted(replacement, groups)), True
+                    if flag in (["permanent"], ["redirect"]) or "://" in new:
+                        return scope, path, redirect(new, 301 if flag == ["permanent"] else 302)
+                    path = normalized(new.partition("?")[0])
+                    self.target = new if "?" in new or not self.request.query else f"{new}?{self.request.query}"
+                    if flag == ["break"] and scope is not server:
+                        return scope, path, None
+                    if flag:
+                        break
+            if ("return" in scope.settings or scope is not server) and not changed:
+                return scope, path, None
+            if (scope := server.location(path)) is server:
+                return scope, path, None
+        return scope, path, self._page(500)
+
+    def _admits(self, scope: Scope) -> bool:
+        """The first `allow` or `deny` that covers the client decides."""
+
+        def covers(clients: str) -> bool:
+            return clients == "all" or is_in_range(self.request.peer, clients)
+
+        rules = (rule for rule in scope.settings.get("allow", ()) if covers(*rule.arguments))
+        return next((rule.name == "allow" for rule in rules), True)
+
+    async def _content(self, server: Scope, scope: Scope, path: str, retries: int = MOST_REDIRECTS) -> Response:
         if arguments := scope.get("return"):
             return self._returned(scope, *arguments)
+        if not self._admits(scope):
+            return self._page(403)
+        if "stub_status" in scope.settings:
+            return text("Active connections: 1\nReading: 0 Writing: 1 Waiting: 0\n")
         if arguments := scope.get("proxy_pass"):
             return await self._proxy(scope, arguments[0])
         if self.request.method not in ("GET", "HEAD"):
@@ -128,8 +168,8 @@ class Visit:
         process, request = self.process, self.request
         try:
             url = parse_url(self._expand(destination))
-            target = request.target
-            if "/" in destination.partition("//")[2]:  # with a path, it replaces the location's
+            target = self.target or request.target
+            if not self.target and "/" in destination.partition("//")[2]:  # with a path, it replaces the location's
                 target = url.target + ("" if "$" in destination else target.removeprefix(scope.match[-1]))
             headers = {name: self._expand(value) for name, value in scope.all("proxy_set_header")}
             headers = request.with_headers({"Host": url.authority}) | headers

@@ -68,7 +68,7 @@ async def test_wget_saves_once(client):
 
 async def test_nc_listens_and_shows_what_curl_sends(client, lan):
     server = lan.pod("server")
-    listening = server.start("nc", "-l", "-p", "80", stdin="HTTP/1.1 201 Created\nContent-Length: 2\n\nhi")
+    listening = server.start("nc", "-l", "-p", "80", stdin="HTTP/1.1 201 Created\n\nhi")
     await asyncio.sleep(1)
     assert "0.0.0.0:80 " in (await server.command("netstat", "-tln")).stdout
     assert "0.0.0.0:80 " in (await server.command("ss", "-tlnp")).stdout

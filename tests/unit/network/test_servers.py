@@ -47,6 +47,11 @@ async def test_nginx_follows_its_configuration(lan):
           location /app { try_files $uri /index.html; }
           location /api/ { proxy_pass http://pool/; }
           location ~* \\.(gif|png)$ { return 204; }
+          rewrite ^/legacy/(.*)$ /docs/$1;
+          location /short { rewrite ^/short/(.*) /files/$1.txt last; }
+          location /spin { rewrite ^ /spin; }
+          location /local { allow 127.0.0.0/8; deny all; try_files /index.html =404; }
+          location /nobody { deny all; }
           location /down { proxy_pass http://empty; }
         }
         server { listen 8080; server_name other.test; return 418 tea; }""",
@@ -61,6 +66,11 @@ async def test_nginx_follows_its_configuration(lan):
         "/files/a.txt": "200 text",
         "/app/deep": "200 home",
         "/api/x": "200 backend",
+        "/legacy/a.txt": "200 text",
+        "/short/a": "200 text",
+        "/spin": "500",
+        "/local": "200 home",
+        "/nobody": "403",
         "/down": "502",
         "/down/a.PNG": "204",
     }.items():
@@ -121,6 +131,16 @@ async def test_nginx_reloads_and_keeps_the_last_good_configuration(lan):
     web.write(SITE, "nonsense;")
     assert (await web.command("nginx", "-s", "reload")).code == 1
     assert [await get(web, where) for where in ("localhost", "localhost:81")] == ["000", "200 new"]
+
+
+async def test_the_two_ends_must_agree_on_tls(lan):
+    web = nginx_pod(
+        lan, "server { listen 443 ssl; ssl_certificate /www/index.html; ssl_protocols TLSv1.3; root /www; }"
+    )
+    await lan.serve(web, *NGINX)
+    flags = (["-k"], [], ["-k", "--tls-max", "1.2"])
+    assert [(await web.command("curl", *some, "https://localhost")).code for some in flags] == [0, 60, 35]
+    assert (await get(web, "localhost:443")).startswith("400 ")
 
 
 async def test_a_proxy_loop_ends(lan):
