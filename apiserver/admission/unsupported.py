@@ -40,6 +40,18 @@ _PODS_AND_WORKLOADS = (
     *_in("apps", "deployments", "replicasets", "statefulsets", "daemonsets"),
     *_in("batch", "jobs", "cronjobs"),
 )
+_MOUNTED = {
+    "name",
+    "configMap",
+    "downwardAPI",
+    "emptyDir",
+    "ephemeral",
+    "hostPath",
+    "nfs",
+    "persistentVolumeClaim",
+    "projected",
+    "secret",
+}
 
 GAPS = (
     Gap(
@@ -82,6 +94,11 @@ GAPS = (
         _PODS_AND_WORKLOADS,
         "a pod's resourceClaims are not allocated",
         lambda obj: _pod_spec(obj).get("resourceClaims"),
+    ),
+    Gap(
+        _PODS_AND_WORKLOADS,
+        "in-line csi, image, gitRepo and disk volumes are not mounted, so the pod will not start",
+        lambda obj: any(volume.keys() - _MOUNTED for volume in _pod_spec(obj).get("volumes") or ()),
     ),
     Gap(
         _in(

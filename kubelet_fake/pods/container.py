@@ -31,7 +31,8 @@ class Container:
     def __init__(self, sandbox: "Sandbox", kind: str, spec: Object, status: Object | None) -> None:
         """A `status` is what an earlier kubelet left."""
         self._sandbox, self.kind, self.spec = sandbox, kind, spec
-        self._status = self._shown = status or states.unstarted(spec, sandbox.pod)
+        self._status = status or states.unstarted(spec, sandbox.pod)
+        self._shown = self._status  # what others see until a postStart hook is done
         self._instance: Instance | None = None
         self.supervisor: Supervisor | None = None
         self._earlier_log: Log | None = None
@@ -187,3 +188,5 @@ class Container:
         self._sandbox.is_unsettled = True
         if not instance.ending:
             instance.on_exit, self.supervisor = self._sandbox.wake, Supervisor(self._sandbox, instance)
+        if not self.in_post_start:
+            self._shown = self._status

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from .sandbox import Sandbox
 
 _NONROOT = 65532
+_IDLE_WORDS = {"sh", "/bin/sh", "bash", "/bin/bash", "-c", "sleep", "infinity", "while", "true", "do", "done"}
 
 
 async def launch(sandbox: "Sandbox", spec: Object, image: Image, *, lenient: bool = False) -> Instance:
@@ -36,7 +37,7 @@ async def launch(sandbox: "Sandbox", spec: Object, image: Image, *, lenient: boo
     services = runtime.service_variables.of(pod)
     own = await environment_of(pod, spec, services, sandbox.reader, machine, sandbox.address, complain)
     command, args = ([expand(word, own) for word in spec.get(part, ())] for part in ("command", "args"))
-    if command or args or "lifecycle" in spec or spec.get("stdin"):
+    if spec.get("stdin") or not _only_waits([*command, *args]):
         await sandbox.provide_token()
     if not (interface := sandbox.interface):
         raise ConfigError("the pod's sandbox is gone")
@@ -73,6 +74,13 @@ def apply_limits(namespace: Namespace, spec: Object, pod: Object) -> None:
     namespace.memory_limit = milli(limits.get("memory", "0")) // 1000 or None
     if (cores := milli(limits.get("cpu", "0")) / 1000) and cores != namespace.cpu.limit:
         namespace.cpu = Cpu(namespace.cpu.cores, cores, namespace.cpu.used, namespace.cpu.steady)
+
+
+def _only_waits(argv: list[str]) -> bool:
+    """Neither such a command nor an image's own server reads the ServiceAccount's token."""
+    return all(
+        word in _IDLE_WORDS or word.rstrip("smhd").isdecimal() for word in " ".join(argv).replace(";", " ").split()
+    )
 
 
 def _refuse(message: str) -> None:

@@ -141,6 +141,11 @@ async def test_the_usual_token_is_requested_only_when_a_command_could_read_it(ku
     await kubelet.run(box(image="tomcat", volumeMounts=[mount]), volumes=[access])
     assert kubelet.api.tokens == 0
     assert await read(kubelet, f"{mount['mountPath']}/token") == "token-1"
+    for name, script in {"idle": "while true; do sleep 1d; done", "reader": "cat /run/sec*/*/*/token; sleep 9"}.items():
+        await kubelet.run(box(script, volumeMounts=[mount]), name=name, volumes=[access])
+    assert kubelet.api.tokens == 2
+    kubelet.container(name="reader").log().end()
+    assert kubelet.log(name="reader") == "token-2"
 
 
 async def test_an_empty_dir_outlives_a_container_and_its_own_files_do_not(kubelet):
