@@ -1,1 +1,3 @@
 """Pod, with its subresources."""
+
+from . import defaults as defaults  # importing them declares them
