@@ -2,15 +2,17 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from ...system.process import SIGINT
 from . import compound, conditions, jobs, simple, syntax
 from .errors import Break, Exec, Exit, Interrupt, ParseError, Return, ShellError
-from .parser import LONGEST_SCRIPT, parse
+from .parser import LONGEST_SCRIPT, LONGEST_SHARED, Script, parse
 from .state import ERR, EXIT, Shell
 
 _DEEPEST, _DEPTH_PER_TASK = 2000, 40
+_PARSING = ThreadPoolExecutor(1, "shell-parser")
 _RUNNERS: dict[type, Callable[[Shell, Any, bool], Coroutine[None, None, int]]] = {
     syntax.Simple: simple.run_simple,
     syntax.Pipeline: jobs.run_pipeline,
@@ -59,9 +61,18 @@ class Interpreter(Shell):
             await self._failed()
         return self.status
 
+    async def parse(self, text: str, line: int) -> Script:
+        """A long script is parsed in a thread, so that other containers and the heartbeats go on meanwhile."""
+        if len(text) <= LONGEST_SHARED:
+            script = parse(text, self.dialect, line)
+        else:
+            script = await asyncio.wrap_future(_PARSING.submit(parse, text, self.dialect, line))
+        self.effort += 8 * min(len(text), LONGEST_SCRIPT) + 64 * script.steps
+        await self.work(0)
+        return script
+
     async def evaluate(self, text: str, line: int = 1, last: bool = False) -> int:
-        self.effort += 512 * min(len(text), LONGEST_SCRIPT // 16) if self.depth else 0
-        script, status = parse(text, self.dialect, line), 0
+        script, status = await self.parse(text, line), 0
         self.variables.reserve(size := 16 * min(len(text), LONGEST_SCRIPT))
         try:
             for command in script.commands:
@@ -105,11 +116,15 @@ class Interpreter(Shell):
         return error.status or (1 if self.is_bash else 2)
 
     async def run_traps(self) -> None:
-        while self.pending:
-            if (number := self.pending.pop(0)) in self.traps:
-                await self._run_trap(self.traps[number])
-            else:
+        while number := next((number for number in self.pending if number not in self.handling), 0):
+            self.pending.remove(number)
+            if number not in self.traps:
                 raise Interrupt if self.interactive and number == SIGINT else Exit(128 + number)
+            self.handling |= {number}
+            try:
+                await self._run_trap(self.traps[number])
+            finally:
+                self.handling -= {number}
 
     async def _run_trap(self, action: str) -> int:
         status, was_tested, self.is_tested = self.status, self.is_tested, False

@@ -10,7 +10,7 @@ from .errors import ParseError
 from .scanner import WORD_ENDS, Scanner
 from .syntax import NAME, Assignment, Command, Dialect, Literal, Part, Redirect, Word
 
-LONGEST_SCRIPT, _LONGEST_SHARED = 256 * 1024, 8 * 1024
+LONGEST_SCRIPT, LONGEST_SHARED = 256 * 1024, 8 * 1024
 DECLARATIONS = ("export", "local", "readonly", "declare", "typeset")
 _CLOSERS = frozenset(("", ")", "}", ";;", ";&", ";;&", "then", "elif", "else", "fi", "do", "done", "esac"))
 KEYWORDS = {"if", "while", "until", "for", "in", "case", "{", "}", "!"} | set(filter(str.isalpha, _CLOSERS))
@@ -29,12 +29,14 @@ class Script(NamedTuple):
     commands: tuple[Command, ...]
     error: ParseError | None = None
     wants_more: bool = False
+    steps: int = 0
+    """How much work it was to parse."""
 
 
 def parse(text: str, dialect: Dialect, line: int = 1) -> Script:
     if len(text) > LONGEST_SCRIPT:
         return Script((), ParseError(f"minik8s runs scripts of up to {LONGEST_SCRIPT // 1024} KiB", line))
-    return (_shared if len(text) <= _LONGEST_SHARED else _parse)(text, dialect, line)
+    return (_shared if len(text) <= LONGEST_SHARED else _parse)(text, dialect, line)
 
 
 def _parse(text: str, dialect: Dialect, line: int) -> Script:
@@ -44,9 +46,9 @@ def _parse(text: str, dialect: Dialect, line: int) -> Script:
         while parser.skip_newlines():
             commands += parser.one_line()
     except ParseError as error:
-        return Script(tuple(commands), error.with_traceback(None), parser.wants_more)
+        return Script(tuple(commands), error.with_traceback(None), parser.wants_more, parser.steps)
     is_continued = text.endswith("\n") and (len(text) - len(text[:-1].rstrip("\\"))) % 2 == 0
-    return Script(tuple(commands), None, parser.wants_more or is_continued)
+    return Script(tuple(commands), None, parser.wants_more or is_continued, parser.steps)
 
 
 _shared = lru_cache(256)(_parse)
@@ -76,6 +78,7 @@ class _Parser(Scanner):
     def backquoted(self, text: str) -> Command:
         inner = _Parser(text, self.dialect, self.line, self.depth + 1)
         body = inner._list(may_be_empty=True)
+        self.steps += inner.steps
         if inner.peek():
             raise inner.unexpected()
         return body
@@ -110,7 +113,9 @@ class _Parser(Scanner):
         return syntax.AndOr(links) if len(links) > 1 else links[0][1]
 
     def _pipeline(self) -> Command:
-        is_timed, is_negated = self.dialect is Dialect.BASH and self.take("time"), self.take("!")
+        is_timed, is_negated = self.dialect is Dialect.BASH and self.take("time"), False
+        while self.take("!"):
+            is_negated = not is_negated
         stages = [self._command()]
         while operator := self.take("|", "|&"):
             if operator == "|&":
@@ -133,8 +138,8 @@ class _Parser(Scanner):
             raise self.unexpected()
         if self.dialect is Dialect.BASH and self.peek() in ("select", "coproc"):
             raise self.error(f"minik8s does not simulate `{self.peek()}`")
-        if self.dialect is Dialect.BASH and self.skip("(("):
-            return syntax.Calculation(self.expression("))"))
+        if self.dialect is Dialect.BASH and (expression := self.doubly_parenthesized()):
+            return syntax.Calculation(expression)
         if self.dialect is not Dialect.DASH and self.take("[["):
             return syntax.Conditional(self._tests("]]"))
         match self.take("(", "{", "if", "while", "until", "for", "case"):
@@ -259,7 +264,9 @@ class _Parser(Scanner):
                 self.wants_more = True
             body = "".join(lines)
             if delimiter == redirect.target.text:
-                redirect.target = _Parser(body, self.dialect, first_line, self.depth + 1).until("", quoted=True)
+                inner = _Parser(body, self.dialect, first_line, self.depth + 1)
+                redirect.target = inner.until("", quoted=True)
+                self.steps += inner.steps
             else:
                 redirect.target = Word((Literal(body, True),), body)
 

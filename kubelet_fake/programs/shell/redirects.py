@@ -4,7 +4,7 @@ import errno
 import re
 from collections.abc import Awaitable, Callable, Sequence
 
-from ...network.resolver import resolve
+from ...network.resolver import UnknownHostError, resolve
 from ...system.errors import failure
 from ...system.inodes import File
 from ...system.process import Process
@@ -91,6 +91,8 @@ async def _open(shell: Shell, path: str, operator: str) -> Stream:
     process, files = shell.process, shell.process.files
     if path in _STANDARD:
         return process.stream(_STANDARD[path])
+    if path == "/dev/tty" and (terminal := next((s for s in process.fds.values() if s.is_terminal), None)):
+        return terminal
     if named := _DESCRIPTOR.fullmatch(path):
         owner = process.namespace.processes.get(int(named[1])) if named[1] else process
         if not owner or int(named[2]) not in owner.fds:
@@ -113,7 +115,7 @@ async def _connect(process: Process, host: str, port: int, protocol: str) -> Str
 
 def _refusal(shell: Shell, path: str, operator: str, error: OSError) -> str:
     if shell.is_bash:
-        return f"{path}: {error.strerror}"
+        return f"{path}: {'Name or service not known' if isinstance(error, UnknownHostError) else error.strerror}"
     is_dash, verb = shell.dialect is Dialect.DASH, "open" if operator == "<" else "create"
     reason = error.strerror
     if error.errno == errno.ENOENT and verb == "open":

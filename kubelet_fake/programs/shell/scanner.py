@@ -22,7 +22,7 @@ from .syntax import (
     Word,
 )
 
-DEEPEST_NESTING = 40
+DEEPEST_NESTING, _DEEPEST_SECOND_READING = 40, 4
 WORD_ENDS = " \t\n;&|<>()"
 _BLANKS = re.compile(r"(?:[ \t]|\\\n)*+(?:#[^\n]*)?")
 _POSIX_TOKEN = r"&&|\|\||;;|<<-|<<|>>|[<>]&|<>|>\||[;&|<>()\n]|(?:[^ \t\n;&|<>()\\]|\\(?!\n))*+"
@@ -56,7 +56,8 @@ class Scanner(ABC):
         self.text, self.dialect, self.depth, self.at = text, dialect, depth, 0
         self.wants_more = False
         """More lines could complete the text."""
-        self._line, self._counted = line, 0
+        self._line, self._counted, self.steps = line, 0, 0
+        self._token, self._token_at = "", -1
 
     @abstractmethod
     def parenthesized(self) -> Command:
@@ -96,6 +97,7 @@ class Scanner(ABC):
         return self.error(problem + (f' (expecting "{expected}")' if expected else ""))
 
     def match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        self.steps += 1
         if found := pattern.match(self.text, self.at):
             self.at = found.end()
         return found
@@ -107,9 +109,12 @@ class Scanner(ABC):
 
     def peek(self) -> str:
         """The next operator, or enough of the next word to tell a keyword. Nothing at the end."""
-        self.match(_BLANKS)
-        token = _TOKENS[self.dialect].match(self.text, self.at)
-        return token[0] if token else ""
+        self.steps += 1
+        if self._token_at != self.at:
+            self.match(_BLANKS)
+            token = _TOKENS[self.dialect].match(self.text, self.at)
+            self._token, self._token_at = token[0] if token else "", self.at
+        return self._token
 
     def take(self, *tokens: str) -> str:
         token = self.peek()
@@ -176,8 +181,13 @@ class Scanner(ABC):
         raise self.unterminated()
 
     def _after_dollar(self, quoted: bool) -> Part:
-        if self.skip("(("):
-            return Arithmetic(self.expression("))"), quoted)
+        if expression := self.doubly_parenthesized():
+            return Arithmetic(expression, quoted)
+        if self.dialect is Dialect.BASH and self.skip("["):
+            expression = self.until("]", quoted=True)
+            if not self.skip("]"):
+                raise self.unterminated("missing ']'")
+            return Arithmetic(expression, quoted)
         if self.skip("("):
             return Substitution(self.parenthesized(), quoted)
         if self.skip("{"):
@@ -189,6 +199,8 @@ class Scanner(ABC):
             return parameter
         if not quoted and self.dialect is not Dialect.DASH and self.text.startswith("'", self.at):
             return Literal(unescape(self._enclosed(_DOLLAR_QUOTED), also="'\"?"), True)
+        if not quoted and self.dialect is Dialect.BASH and self.text.startswith('"', self.at):
+            return Literal("")
         name = self.match(_SHORT_PARAMETER)
         return Parameter(name[0], quoted) if name else Literal("$", quoted)
 
@@ -214,6 +226,17 @@ class Scanner(ABC):
         if not self.skip("]"):
             raise self.unterminated("missing ']'")
         return subscript
+
+    def doubly_parenthesized(self) -> Word | None:
+        """None for `((a) || b)`, which is two subshells. Reading that twice costs double at each level."""
+        start = self.at
+        try:
+            return self.expression("))") if self.skip("((") else None
+        except ParseError:
+            if self.wants_more or self.depth > _DEEPEST_SECOND_READING:
+                raise
+            self.at = start
+            return None
 
     def expression(self, end: str) -> Word:
         """Arithmetic, up to and including `end`."""

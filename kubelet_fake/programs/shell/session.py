@@ -3,7 +3,6 @@
 from ...system.process import SIGINT
 from .errors import Interrupt, Return, ShellError
 from .interpreter import Interpreter
-from .parser import parse
 
 
 class Session:
@@ -15,9 +14,7 @@ class Session:
     async def feed(self, line: str) -> int | None:
         """Takes a line with its newline, or nothing at the end. Returns None while a command is unfinished."""
         shell, text = self.shell, self.unfinished + line
-        shell.effort += 64 * len(text)
-        await shell.work(0)
-        if line and parse(text, shell.dialect, self._line).wants_more:
+        if line and (await shell.parse(text, self._line)).wants_more:
             self.unfinished = text
             return None
         first_line, self._line, self.unfinished = self._line, self._line + text.count("\n"), ""

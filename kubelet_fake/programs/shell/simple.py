@@ -13,7 +13,7 @@ from .expansion import expand_fields, expand_text
 from .redirects import redirected
 from .state import EXIT, Shell
 from .syntax import Assignment, Dialect, Function, Simple, Word
-from .variables import OVERHEAD, Scope
+from .variables import OVERHEAD, Scope, Variable
 
 _DEATHS = {128 + SIGKILL: "Killed\n", 128 + SIGTERM: "Terminated\n"}
 
@@ -35,9 +35,9 @@ async def run_simple(shell: Shell, command: Simple, last: bool) -> int:
         if "xtrace" in shell.options:
             await _trace(shell, command.assignments, argv)
         body = partial(_dispatch, shell, argv, last)
-        status = await (
-            redirected(shell, command.redirects, body, lasting=argv == ["exec"]) if command.redirects else body()
-        )
+        if command.redirects:
+            body = partial(redirected, shell, command.redirects, body, lasting=argv == ["exec"])
+        status = await body()
     finally:
         shell.variables.restore(shadowed)
     for word in command.words:
@@ -102,6 +102,9 @@ async def _call(shell: Shell, function: Function, arguments: Sequence[str]) -> i
     shell.arguments, shell.loops = arguments, 0
     variables.scopes.append({})
     try:
+        if shell.is_bash:
+            variables.shadow("FUNCNAME", variables.scopes[-1])
+            variables.put("FUNCNAME", Variable(function.name))
         return await shell.run(function.body)
     except Return as returned:
         return returned.status

@@ -75,6 +75,8 @@ class Shell(ABC):
     """What to undo when the current command ends."""
     pending: list[int] = field(default_factory=list)
     """Signals whose traps are yet to run."""
+    handling: frozenset[int] = frozenset()
+    """Signals whose traps are running. Another of the same kind waits its turn."""
     _wake: Callable[[], object] | None = None
 
     def __post_init__(self) -> None:
@@ -151,7 +153,7 @@ class Shell(ABC):
         child.variables, child.functions, child.aliases = self.variables.copy(), {**self.functions}, {**self.aliases}
         child.traps = {number: action for number, action in self.traps.items() if not action}
         child.jobs, child.cleanups, child.pending, child.effort = dict(self.jobs), [], [], 0
-        child.interactive = False
+        child.interactive, child.handling = False, frozenset()
         return child
 
     def listen(self) -> None:

@@ -104,6 +104,12 @@ async def test_a_growing_variable_hits_the_memory_limit():
     assert machine.namespace.out_of_memory
 
 
+@pytest.mark.looptime(False)
+async def test_a_long_script_runs_from_a_file_or_line_by_line():
+    script = "cat <<E | wc -l\n" + f"{'x' * 100} $HOME\n" * 100 + "E\n"
+    assert await Machine({"/s": script}).run("sh /s; sh </s") == Result("100\n100\n")
+
+
 async def test_no_pattern_backtracks():
     assert await Machine().run(f"case {'a' * 200} in {'*a' * 50}b) ;; *) echo no; esac") == Result("no\n")
 
@@ -112,6 +118,7 @@ async def test_no_pattern_backtracks():
     "script",
     [
         "while :; do echo y; done",
+        "trap 'kill -USR1 $$' USR1; kill -USR1 $$",
         "for ((;;)); do ((1)); done",
         "f() { f | f & }; f; sleep 9",
         "echo 'exec sh /s' >/s; sh /s",

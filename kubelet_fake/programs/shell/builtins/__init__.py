@@ -23,9 +23,17 @@ _LACKING = {
     Dialect.BUSYBOX: _ONLY_IN_BASH,
     Dialect.DASH: (*_ONLY_IN_BASH, "source", "let", "history"),
 }
+_NOT_SIMULATED = ("bg", "times")
+_NOT_SIMULATED_IN_BASH = ("bind", "caller", "compgen", "complete", "dirs", "enable", "fc", "help", "popd", "pushd")
+
+
+async def _not_simulated(shell: Shell, arguments: Sequence[str]) -> int:
+    raise CommandError("the real shell has this builtin, but minik8s does not simulate it", 126)
 
 
 def builtin_named(shell: Shell, name: str) -> Builtin | None:
+    if name in _NOT_SIMULATED or (shell.is_bash and name in _NOT_SIMULATED_IN_BASH):
+        return _not_simulated
     return None if name in _LACKING[shell.dialect] else BUILTINS.get(name)
 
 

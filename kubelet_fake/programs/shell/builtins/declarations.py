@@ -29,6 +29,8 @@ async def declare(shell: Shell, arguments: Sequence[str], implied: str = "") -> 
     """`export` and `readonly` are this with `implied` flags."""
     given, operands = parse_flags(arguments, "aAfFgiprx" + "n" * ("x" in implied))
     flags = {*given, *implied}
+    if flags >= {"f", "x"}:
+        raise CommandError("minik8s does not simulate exporting functions")
     if flags & {"f", "F"}:
         return int(not all(name in shell.functions for name in operands))
     if not operands or "p" in flags:

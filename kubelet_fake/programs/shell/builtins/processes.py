@@ -78,6 +78,8 @@ async def kill(shell: Shell, arguments: Sequence[str]) -> int:
             name = str(SIGTERM)
     if (number := number_of(name)) is None:
         raise CommandError(f"{name}: invalid signal specification")
+    if NAMES[number] in ("STOP", "TSTP", "TTIN", "TTOU"):
+        raise CommandError("minik8s does not simulate stopping a process")
     if not (specs := [spec for spec in specs if spec != "--"]):
         raise CommandError("usage: kill [-s SIGNAL | -SIGNAL] PID|%JOB...", 2)
     return max([await _signal(shell, spec, number) for spec in specs])
