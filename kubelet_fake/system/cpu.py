@@ -26,6 +26,10 @@ class _Allowance:
         self.paid_until = max(self.paid_until, now) + seconds / self.cores
         return self.paid_until - now - BURST / self.cores
 
+    def stay_empty(self, until: float) -> None:
+        """Waiting for the shared cores earns nothing, or the next piece of work would not have to wait."""
+        self.paid_until = max(self.paid_until, until + BURST / self.cores)
+
 
 @dataclass(eq=False, slots=True)
 class Cores:
@@ -63,8 +67,10 @@ class Cpu:
             owed, self._owed, now = self._owed, 0, asyncio.get_running_loop().time()
             if not self._marks or now - self._marks[-1][0] >= _MARK_SECONDS:
                 self._marks = (*self._marks_since(now - LONGEST_WINDOW), (now, self.used - owed))
-            delay = self._allowance.delay(owed, now)
-            await asyncio.sleep(max(delay, self.cores.delay(owed, now)) if delay > 0 else 0)
+            if (delay := self._allowance.delay(owed, now)) > 0:
+                delay = max(delay, self.cores.delay(owed, now))
+                self._allowance.stay_empty(now + delay)
+            await asyncio.sleep(max(delay, 0))
 
     def rate(self, window: float) -> float:
         """The cores that it kept busy in the last `window` real seconds."""

@@ -233,7 +233,7 @@ class Scanner(ABC):
         try:
             return self.expression("))") if self.skip("((") else None
         except ParseError:
-            if self.wants_more or self.depth > _DEEPEST_SECOND_READING:
+            if self.wants_more or self.dialect is not Dialect.BASH or self.depth > _DEEPEST_SECOND_READING:
                 raise
             self.at = start
             return None

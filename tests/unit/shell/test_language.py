@@ -55,11 +55,15 @@ class Generator:
             *("${«name»:-«word»}", "${«name»+«word»}", '"${«name»#«pattern»}"', "${«name»%%«pattern»}"),
             *("${«name»##«pattern»}", "${«name»%«pattern»}", "$((«number»))", "«word»«word»", "«word»«word»"),
         ],
-        "value": ["' x  y '", "x::y:", "''", "xyx", '"$(«command»)"', '"$b $c"', "$((«number»))"],
+        "value": ["' x  y '", "x::y:", "''", "xyx", '"$( «command» )"', '"$b $c"', "$((«number»))"],
         "command": [
             *("printf '<%s>' «word» «word»", "«name»=«value»", "false", "printf '<%s>' «word»", "unset «name»"),
             *("«command»; «command»", "«command» && «command»", "«command» || «command»", "! { «command»; }"),
-            *("( «command» )", '{ «command»; } | { read a b; printf \'[%s]\' "$a" "$b"; }', "n=$((«number»))"),
+            *(
+                "( «command» )",
+                '{ «command»; } | { read a b; while read z; do :; done; printf \'[%s]\' "$a" "$b"; }',
+                "n=$((«number»))",
+            ),
             *("if «command»; then «command»; else «command»; fi", "for «name» in «word» «word»; do «command»; done"),
             *('case "$«name»" in «pattern») «command»;; «pattern») «command»;; esac', "set -- «word» «word»"),
             *('[ "$«name»" = "$«name»" ]', "IFS=': '", "( set -e; «command»; printf on )", "( exit 3 )"),

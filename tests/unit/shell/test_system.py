@@ -35,7 +35,7 @@ async def test_busy_containers_share_a_few_cores():
     cores = Cores()
     cpus = [Cpu(cores) for _ in range(10)]
     await asyncio.gather(*(cpu.work(BURST) for cpu in cpus))
-    assert await cores_used(cpus) <= SHARED_CORES * 1.5
+    assert await cores_used(cpus) == pytest.approx(SHARED_CORES, rel=0.1)
 
 
 async def test_an_ignored_signal_stays_ignored_in_a_program():
