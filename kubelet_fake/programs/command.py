@@ -6,15 +6,28 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import Literal
 
 from ..system.cpu import COMMAND, PER_BYTE
+from ..system.inodes import Link
 from ..system.process import Process, Program
 from ..system.streams import LONGEST_LINE, Stream
 from .options import CommandError, Options, parse
+from .shell.errors import ShellError
 
 STEP = COMMAND / 20
 """The simulated time for one line, one file or one statement."""
 MOST_HELD = 16 * 1024 * 1024
 """How much of its input a command may keep in memory."""
 _DESCRIPTORS = {"/dev/stdin": 0, "/dev/stdout": 1, "/dev/stderr": 2}
+
+
+def own_stream(process: Process, path: str) -> Stream | None:
+    """What /dev/stdout and its like, or a link to one, mean to this process. The file system cannot know."""
+    link = process.files.find(path, follow=False)
+    for name in (path, link.target if isinstance(link, Link) else ""):
+        if name in _DESCRIPTORS:
+            return process.stream(_DESCRIPTORS[name])
+        if match := re.fullmatch(r"/(?:dev|proc/self)/fd/([0-9]{1,4})", name):
+            return process.stream(int(match[1]))
+    return None
 
 
 class Command(Options):
@@ -42,11 +55,7 @@ class Command(Options):
     def open(self, name: str, mode: Literal["r", "w", "a"] = "r") -> Stream:
         if name == "-":
             return self.process.stream(0 if mode == "r" else 1)
-        if name in _DESCRIPTORS:
-            return self.process.stream(_DESCRIPTORS[name])
-        if match := re.fullmatch(r"/(?:dev|proc/self)/fd/([0-9]{1,4})", name):
-            return self.process.stream(int(match[1]))
-        return self.files.open(name, mode)
+        return own_stream(self.process, name) or self.files.open(name, mode)
 
     async def inputs(self, names: Sequence[str] | None = None, about: str = "{}") -> AsyncIterator[tuple[str, Stream]]:
         """Those of the operands that can be opened, or standard input if there are no operands."""
@@ -143,6 +152,8 @@ def command(
                 return await body(run) or run.exit_code
             except CommandError as error:
                 return await process.fail(str(error.strerror), error.exit_code or failure_code)
+            except ShellError as error:
+                return await process.fail(str(error), failure_code)
             except RecursionError:
                 return await process.fail("nested too deeply", failure_code)
 

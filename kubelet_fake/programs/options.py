@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
+_MOST_OPTIONS = 128
+
 
 class CommandError(OSError):
     """Ends a program with `name: message`."""
@@ -80,5 +82,7 @@ def parse(arguments: Sequence[str], specification: str, *, in_order: bool = Fals
             rest.appendleft(f"-{attached}")
             attached = ""
         options.given.append((name, attached))
+        if len(options.given) > _MOST_OPTIONS:
+            raise CommandError("too many options")
     options.operands += rest
     return options

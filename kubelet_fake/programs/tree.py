@@ -1,11 +1,12 @@
 """Walking a directory tree, for the commands that work recursively."""
 
 import errno
+import re
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
 from ..system.errors import failure
-from ..system.inodes import Directory, Inode
+from ..system.inodes import Directory, Inode, Link
 from .command import Command
 
 
@@ -39,9 +40,11 @@ async def walk(
         entry, names = None, []
         async with run.attempt(about.format(path)):
             inode = (len(above) < follow and run.files.find(path)) or run.files.stat(path, follow=False)
-            if inode in above:
+            # On Linux /proc/PID/root is a link, which a walk does not follow.
+            is_other_root = bool(above and re.search(r"proc/[0-9]+/root$", path))
+            if inode in above and not is_other_root:
                 raise failure(errno.ELOOP)
-            entry = Entry(path, inode, len(above))
+            entry = Entry(path, Link("/") if is_other_root else inode, len(above))
         if entry is None:
             return
         if not bottom_up:

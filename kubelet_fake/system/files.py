@@ -201,7 +201,8 @@ class Files:
             raise failure(errno.EXDEV, path)
         if new.path.startswith(f"{old.path}/"):
             raise failure(errno.EINVAL, path)
-        below = old.inode.walk() if isinstance(old.inode, Directory) else ()
+        is_deeper = new.path.count("/") > old.path.count("/")
+        below = old.inode.walk() if is_deeper and isinstance(old.inode, Directory) else ()
         if any(point.startswith(f"{old.path}/") for point in self.system.mounts):
             raise failure(errno.EBUSY, path)
         if any(new.path.count("/") + name.count("/") >= DEEPEST_PATH for name, _ in below):

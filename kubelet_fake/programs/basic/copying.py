@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ...system.errors import failure
 from ...system.inodes import Directory, File, Inode, Link
 from ...system.streams import CHUNK, OpenFile, Stream
-from ..command import MOST_HELD, Command, command
+from ..command import MOST_HELD, STEP, Command, command
 from ..options import CommandError
 from ..tree import Entry, base_name, join, walk
 from ..units import byte_count, human
@@ -99,6 +99,10 @@ async def cp(run: Command) -> None:
 
 
 async def _move(run: Command, source: str, target: str) -> None:
+    if isinstance(moved := run.files.find(source, follow=False), Directory):
+        # A rename looks at everything below, which counts as work.
+        for _ in moved.walk():
+            await run.process.work(STEP / 4)
     try:
         run.files.rename(source, target)
     except OSError as error:

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable
 
 from ...system.inodes import Directory
-from ..command import Command, command, encoded
+from ..command import STEP, Command, command, encoded
 from ..options import CommandError, whole_number
 from ..shell.patterns import matches
 from ..text.regex import Regex
@@ -79,6 +79,7 @@ class _Expression:
         holds = None if opposite or regex else self.condition(word)
 
         async def test(entry: Entry) -> bool:
+            await self.run.process.work(STEP)
             if regex:
                 return bool(await regex.search(self.run.process, encoded(entry.path)))
             entry.pruned = entry.pruned or word == "-prune"

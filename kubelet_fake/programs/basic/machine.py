@@ -1,5 +1,8 @@
 """What a container can tell about the machine that it runs on."""
 
+import re
+
+from ...nodes.machine import KERNEL
 from ..command import Command, command, decoded
 from ..options import CommandError
 from ..units import duration, human
@@ -7,8 +10,21 @@ from .accounts import Accounts
 from .clock import format_time, pause
 from .processes import facts_of
 
-_CORES, _MEMORY = 4, 16 * 1024**3
 _CLEAR = "\x1b[H\x1b[J"
+
+
+def _text_of(run: Command, path: str) -> str:
+    return decoded(run.files.read(path)[:65536]) if run.files.find(path) else ""
+
+
+def _cores(run: Command) -> int:
+    return _text_of(run, "/proc/cpuinfo").count("processor") or 1
+
+
+def _memory(run: Command) -> tuple[int, int]:
+    """The bytes in all, and those that are free."""
+    sizes = dict(re.findall(r"(?m)^Mem(Total|Free): +([0-9]{1,15})", _text_of(run, "/proc/meminfo")))
+    return int(sizes.get("Total", 0)) * 1024, int(sizes.get("Free", 0)) * 1024
 
 
 @command("s|short i|ip-address I|all-ip-addresses d|domain f|fqdn", most=1)
@@ -16,7 +32,7 @@ async def hostname(run: Command) -> None:
     if run.operands:
         raise CommandError("sethostname: Operation not permitted")
     namespace, part = run.process.namespace, run.last("s", "i", "I", "d", "f")
-    hosts = decoded(run.files.read("/etc/hosts")[:65536]) if run.files.find("/etc/hosts") else ""
+    hosts = _text_of(run, "/etc/hosts")
     rows = (row for line in hosts.splitlines() if namespace.hostname in (row := line.split())[1:])
     address, full_name, *_ = next(rows, ["", namespace.hostname])
     if part in ("i", "I"):
@@ -29,13 +45,13 @@ async def hostname(run: Command) -> None:
 @command("a|all s|kernel-name n|nodename r|kernel-release v|kernel-version m|machine o|operating-system", most=0)
 async def uname(run: Command) -> None:
     name = run.process.namespace.hostname
-    facts = {"s": "Linux", "n": name, "r": "6.8.0-minik8s", "v": "#1 SMP", "m": "x86_64", "o": "GNU/Linux"}
+    facts = {"s": "Linux", "n": name, "r": KERNEL, "v": "#1 SMP", "m": "x86_64", "o": "GNU/Linux"}
     await run.write((" ".join(fact for letter, fact in facts.items() if run.last(letter, "a")) or "Linux") + "\n")
 
 
 @command("all", most=0)
 async def nproc(run: Command) -> None:
-    await run.write(f"{_CORES}\n")
+    await run.write(f"{_cores(run)}\n")
 
 
 @command(most=0)
@@ -58,15 +74,11 @@ async def uptime(run: Command) -> None:
     await run.write(f" {format_time('%T', now)} up {span},  0 users,  load average: 0.00, 0.00, 0.00\n")
 
 
-def _used_memory(run: Command) -> int:
-    return min(run.process.namespace.memory + 512 * 1024**2, _MEMORY)
-
-
 @command("b k m g h|human", most=0)
 async def free(run: Command) -> None:
-    used, unit = _used_memory(run), run.last(*"bkmgh") or "k"
+    (total, left), unit = _memory(run), run.last(*"bkmgh") or "k"
     lines = [["", "total", "used", "free", "shared", "buff/cache", "available"]]
-    for title, sizes in (("Mem:", (_MEMORY, used, _MEMORY - used, 0, 0, _MEMORY - used)), ("Swap:", (0, 0, 0))):
+    for title, sizes in (("Mem:", (total, total - left, left, 0, 0, left)), ("Swap:", (0, 0, 0))):
         lines.append([title, *(human(size) if unit == "h" else str(size >> 10 * "bkmg".index(unit)) for size in sizes)])
     await run.write("".join(f"{title:7}" + "".join(f"{cell:>12}" for cell in cells) + "\n" for title, *cells in lines))
 
@@ -81,11 +93,11 @@ async def top(run: Command) -> None:
             used = namespace.cpu.used
             await pause(run.process, interval)
             busy = (namespace.cpu.used - used) / namespace.clock.wall(interval)
-        memory, share = _used_memory(run) // 1024, round(min((busy + namespace.cpu.steady) / _CORES, 1) * 100)
+        (total, left), share = _memory(run), round(min((busy + namespace.cpu.steady) / _cores(run), 1) * 100)
         row = "{pid:5} {ppid:5} {user:8.8} {stat:4} {vsz:>5}   0%   0   0% {args}\n"
         await run.write(
             _CLEAR * ("b" not in run)
-            + f"Mem: {memory}K used, {_MEMORY // 1024 - memory}K free, 0K shrd, 0K buff, 0K cached\n"
+            + f"Mem: {(total - left) // 1024}K used, {left // 1024}K free, 0K shrd, 0K buff, 0K cached\n"
             + f"CPU: {share:3}% usr   0% sys   0% nic {100 - share:3}% idle   0% io   0% irq   0% sirq\n"
             + f"Load average: 0.00 0.00 0.00 1/{len(namespace.processes)} {namespace.last_pid}\n"
             + "  PID  PPID USER     STAT   VSZ %VSZ CPU %CPU COMMAND\n"

@@ -111,7 +111,7 @@ async def cmp(run: Command) -> int:
         same = size if left[:size] == right[:size] else next(n for n in range(size) if left[n] != right[n])
         offset, line = offset + same, line + left[:same].count(b"\n")
         if same < size:
-            await run.write(f"{names[0]} {names[1]} differ: byte {offset}, line {line}\n" * ("s" not in run))
+            await run.write(f"{names[0]} {names[1]} differ: char {offset}, line {line}\n" * ("s" not in run))
             return 1
         if not size:
             if (left or right) and "s" not in run:

@@ -1,6 +1,7 @@
 """Checksums, base64 and hexadecimal dumps."""
 
 import binascii
+import contextlib
 import hashlib
 import re
 from collections.abc import AsyncIterator, Callable
@@ -76,6 +77,8 @@ async def _decode_base64(run: Command) -> None:
                 raise CommandError("invalid input") from None
             partial = partial[whole:]
     if partial:
+        with contextlib.suppress(binascii.Error):
+            await run.write(binascii.a2b_base64(partial + b"=="))
         raise CommandError("truncated input")
 
 

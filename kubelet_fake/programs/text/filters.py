@@ -98,10 +98,10 @@ def _members(text: str) -> bytes:
     def expand(match: re.Match[bytes]) -> bytes:
         if match[1]:
             return bytes(sorted(_CLASSES[match[1].decode()].encode()))
-        return bytes(range(match[2][0], match[3][0] + 1)) if match[2] else match[0][-1:]
+        return bytes(range(unescaped(match[2])[-1], unescaped(match[3] or match[2])[-1] + 1))
 
-    names = "|".join(_CLASSES).encode()
-    return re.sub(rb"(?s)\[:(%s):\]|\\-|([^\\])-(.)" % names, expand, unescaped(encoded(text[:4096])))
+    names, member = "|".join(_CLASSES).encode(), rb"(\\[0-7]{1,3}|\\x[0-9a-fA-F]{1,2}|\\?.)"
+    return re.sub(rb"(?s)\[:(%s):\]|%s(?:-%s)?" % (names, member, member), expand, encoded(text[:4096]))
 
 
 @command("c|C|complement d|delete s|squeeze-repeats", least=1, most=2, in_order=True)
