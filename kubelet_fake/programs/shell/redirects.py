@@ -9,14 +9,14 @@ from ...system.errors import failure
 from ...system.inodes import File
 from ...system.process import Process
 from ...system.streams import OpenFile, Stream, Text
+from ..command import own_stream
 from .errors import CommandError, Exec, ShellError
 from .escapes import encode
 from .expansion import expand_fields, expand_text
 from .state import Shell
 from .syntax import Dialect, Redirect
 
-_STANDARD = {"/dev/stdin": 0, "/dev/stdout": 1, "/dev/stderr": 2}
-_DESCRIPTOR = re.compile(r"/(?:dev|proc/self|proc/([0-9]{1,9}))/fd/([0-9]{1,3})")
+_DESCRIPTOR = re.compile(r"/proc/([0-9]{1,9})/fd/([0-9]{1,3})")
 _SOCKET = re.compile(r"/dev/(tcp|udp)/([^/]+)/([0-9]{1,5})")
 
 Saved = dict[int, Stream | None]
@@ -89,12 +89,12 @@ async def _target(shell: Shell, redirect: Redirect) -> str:
 
 async def _open(shell: Shell, path: str, operator: str) -> Stream:
     process, files = shell.process, shell.process.files
-    if path in _STANDARD:
-        return process.stream(_STANDARD[path])
+    if own := own_stream(process, path):
+        return own
     if path == "/dev/tty" and (terminal := next((s for s in process.fds.values() if s.is_terminal), None)):
         return terminal
     if named := _DESCRIPTOR.fullmatch(path):
-        owner = process.namespace.processes.get(int(named[1])) if named[1] else process
+        owner = process.namespace.processes.get(int(named[1]))
         if not owner or int(named[2]) not in owner.fds:
             raise failure(errno.ENOENT)
         return owner.fds[int(named[2])]

@@ -154,3 +154,10 @@ async def test_mangled_scripts_neither_crash_nor_hang(seed, caplog):
         machine.namespace.kill_all()
         await running.result()
         assert not caplog.records, script
+
+
+async def test_redirects_reach_the_streams_of_this_process_and_of_others():
+    machine = Machine()
+    main = machine.start("sleep", "9", init=True)
+    result = await machine.run("ln -s /dev/stderr /log; echo a >>/log; echo b >/dev/fd/1; echo c >/proc/1/fd/1")
+    assert (result, await main.result()) == (Result("b\n", "a\n"), Result("c\n"))
