@@ -66,7 +66,8 @@ class Kubelets:
         self._registered.set()
         self._registered.clear()
         with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(disconnected(receive), HOLD_SECONDS)
+            async with asyncio.timeout(HOLD_SECONDS):
+                await disconnected(receive)
             if self._latest.get(endpoint) is request:
                 self._forget(endpoint)
         return Reply(200, b"{}")
@@ -113,9 +114,13 @@ class Kubelets:
     async def get(self, endpoint: Endpoint, target: str) -> Any:
         async with self.ask(endpoint, "GET", target) as answer:
             try:
-                return orjson.loads(await asyncio.wait_for(answer.reader.read(), ANSWER_SECONDS))
+                async with asyncio.timeout(ANSWER_SECONDS):
+                    body = await answer.reader.read()
+                if answer.code != 200:
+                    raise ValueError(body.decode(errors="replace"))
+                return orjson.loads(body)
             except (OSError, ValueError) as error:
-                raise unavailable(f"the kubelet's answer, with status {answer.code}, cannot be read") from error
+                raise unavailable(f"the kubelet's answer is of no use: {error}") from error
 
     @cached_property
     def _tls(self) -> ssl.SSLContext:

@@ -41,7 +41,8 @@ def locate(request: Request, call: Call) -> Location | None:
         return None
     if not node_of(pod):
         raise bad_request(f"pod {call.name} does not have a host assigned")
-    _read(call, NODES, Key("", node_of(pod)))
+    if not call.registry.collection(NODES).get(node_of(pod)):
+        raise not_found(PODS, node_of(pod))  # the real server, too, says "pods" here
     if call.subresource != "log" and b"upgrade" not in request.headers:
         raise bad_request("Upgrade request required")
     if call.subresource in ("exec", "attach"):

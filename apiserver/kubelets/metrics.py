@@ -81,7 +81,7 @@ async def serve_metrics(request: Request, call: Call, kubelets: Kubelets) -> Rep
     for key, usage in sorted({key: usage for report in reports for key, usage in report.items()}.items()):
         if (subject := measured.get(key)) and selection.matches(subject):
             namespace, _, name = key.rpartition("/")
-            metadata = {"name": name, "namespace": namespace, "creationTimestamp": registry.timestamp()}
+            metadata: Object = {"name": name, "namespace": namespace, "creationTimestamp": registry.timestamp()}
             metadata = {field: value for field, value in (metadata | {"labels": subject.labels}).items() if value}
             records.append(Record(key, 0, registry.now(), orjson.dumps({"metadata": metadata} | usage)))
     if not call.name:

@@ -3,12 +3,11 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from minik8s.api.objects import Object, dig
-from minik8s.api.quantity import parse_quantity
+from minik8s.api.objects import Object
 from minik8s.runtime.clock import Clock
 
 from .behavior import Past, limit, stabilize
-from .proposal import NoMetricError, Sample, Tolerance, propose
+from .proposal import NoMetricError, Sample, propose
 
 ABLE, ACTIVE, LIMITED = "AbleToScale", "ScalingActive", "ScalingLimited"
 _NO_CUSTOM_API = (
@@ -54,7 +53,7 @@ def decide(spec: Object, sample: Sample, past: Past, defaults: Defaults, clock: 
     if current < spec["minReplicas"]:
         return Decision(spec["minReplicas"], "Current number of replicas below Spec.MinReplicas")
 
-    decision = _recommend(spec, sample, _tolerance(spec, defaults), clock)
+    decision = _recommend(spec, sample, defaults.tolerance, clock)
     if decision.recommendation is None:
         return decision
     stable = stabilize(spec, current, decision.recommendation, past, defaults.downscale_window)
@@ -63,12 +62,7 @@ def decide(spec: Object, sample: Sample, past: Past, defaults: Defaults, clock: 
     return decision.note(LIMITED, reason != "DesiredWithinRange", reason, message)
 
 
-def _tolerance(spec: Object, defaults: Defaults) -> Tolerance:
-    given = (dig(spec, "behavior", direction, "tolerance") for direction in ("scaleDown", "scaleUp"))
-    return Tolerance(*(float(parse_quantity(text).value) if text else defaults.tolerance for text in given))
-
-
-def _recommend(spec: Object, sample: Sample, tolerance: Tolerance, clock: Clock) -> Decision:
+def _recommend(spec: Object, sample: Sample, tolerance: float, clock: Clock) -> Decision:
     """The largest proposal wins. While any metric is unknown, the others may only add replicas."""
     decision, proposals, failures = Decision(sample.replicas), [], []
     for metric in spec["metrics"]:
@@ -102,7 +96,7 @@ def _subject(metric: Object) -> str:
     return f"{metric['resource']['name']} resource" if metric["type"] == "Resource" else str(metric["type"]).lower()
 
 
-def _measure(metric: Object, sample: Sample, tolerance: Tolerance, clock: Clock) -> tuple[int, str, Object]:
+def _measure(metric: Object, sample: Sample, tolerance: float, clock: Clock) -> tuple[int, str, Object]:
     """What a metric proposes, what messages call it, and its status."""
     if (type_ := metric["type"]) not in _FIELDS:
         name = metric[type_.lower()]["metric"]["name"]

@@ -32,21 +32,13 @@ class Sample:
     """Why the metrics could not be read."""
 
 
-class Tolerance(NamedTuple):
-    down: float
-    up: float
-
-    def covers(self, ratio: Fraction) -> bool:
-        return 1 - self.down <= float(ratio) <= 1 + self.up
-
-
 class Proposal(NamedTuple):
     replicas: int
     current: Object
     """The metric's value, for the status."""
 
 
-def propose(source: Object, sample: Sample, tolerance: Tolerance, clock: Clock) -> Proposal:
+def propose(source: Object, sample: Sample, tolerance: float, clock: Clock) -> Proposal:
     """`source` is a Resource or a ContainerResource metric. Raises NoMetricError."""
     resource, target = source["name"], source["target"]
     usage = _usage(source, sample)
@@ -87,7 +79,8 @@ def propose(source: Object, sample: Sample, tolerance: Tolerance, clock: Clock) 
     cautious = ratio_of(usage | assumed)
     replicas = math.ceil(cautious * (len(usage) + len(assumed)))
     turns_round = (ratio > 1) != (cautious > 1) or (assumed and (replicas > sample.replicas) != (cautious > 1))
-    return Proposal(sample.replicas if tolerance.covers(cautious) or turns_round else replicas, current)
+    is_near = 1 - tolerance <= float(cautious) <= 1 + tolerance
+    return Proposal(sample.replicas if is_near or turns_round else replicas, current)
 
 
 def _usage(source: Object, sample: Sample) -> dict[str, int]:

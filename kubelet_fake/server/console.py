@@ -77,7 +77,8 @@ async def serve_console(scope: Scope, options: ExecOptions, find: Callable[[], I
     """As with a real cluster, what fails here fails after the upgrade, as a Status on its channel."""
     async with upgraded(scope, (V5, *BEFORE_V5), V4) as wire:
         channels = WebSocketChannels(wire) if isinstance(wire, WebSocket) else SpdyChannels(wire)
-        await asyncio.wait_for(channels.open(options), SETUP_SECONDS)
+        async with asyncio.timeout(SETUP_SECONDS):
+            await channels.open(options)
         console = Console(channels, options)
 
         async def act() -> None:
@@ -152,11 +153,17 @@ def _exit_status(code: int) -> Object:
 
 async def attach(console: Console, instance: Instance) -> Object:
     console.terminal, console.stdin = instance.terminal, instance.stdin
+    backlog = _Backlog()
+
+    def end_soon() -> None:
+        """A container that keeps its input open will not end with it, so the client is let go."""
+        console.on_end_of_input = lambda: None
+        asyncio.get_running_loop().call_later(DRAIN_SECONDS, backlog.end)
+
     with contextlib.ExitStack() as leaving:
         if console.options.stdin:
-            console.on_end_of_input = instance.detach
+            console.on_end_of_input = instance.detach if instance.spec.get("stdinOnce") else end_soon
             leaving.callback(instance.detach)
-        backlog = _Backlog()
         instance.log.listeners.append(backlog.add)
         leaving.callback(instance.log.listeners.remove, backlog.add)
         ending = asyncio.create_task(instance.process.wait())
@@ -176,7 +183,7 @@ class _Backlog:
         self._size, self._ended, self._changed = 0, False, asyncio.Event()
 
     def add(self, channel: int, data: bytes) -> None:
-        if data and self._size <= LARGEST_BACKLOG:
+        if data and self._size <= LARGEST_BACKLOG and not self._ended:
             if not self._pieces or self._pieces[-1][0] != channel or len(self._pieces[-1][1]) >= CHUNK:
                 self._pieces.append((channel, bytearray()))
             self._pieces[-1][1].extend(data)

@@ -25,4 +25,4 @@ async def stay_registered(client: Client, hosts: Hosts, port: int) -> None:
             await wait_for_apiserver(client)
         except ApiError as error:
             log.warning("no logs, exec or metrics: the API server refuses to register this kubelet: %s", error)
-            await asyncio.sleep(RETRY_SECONDS)
+            await asyncio.sleep(RETRY_SECONDS if error.code in (403, 404) else 1)

@@ -31,7 +31,7 @@ def test_refusals(bare, pods):
         "one/attach?stdout=1": (400, "pod one does not have a host assigned"),
         "one/portforward": (400, "pod one does not have a host assigned"),
         "one/proxy/": (400, "address not allowed"),
-        "lost/exec?stdout=1": (404, 'nodes "absent" not found'),
+        "lost/exec?stdout=1": (404, 'pods "absent" not found'),
         "one/log?tailLines=-1": (422, OPTIONS + "tailLines: Invalid value: -1: must be greater than or equal to 0"),
         "one/log?limitBytes=0": (422, OPTIONS + "limitBytes: Invalid value: 0: must be greater than 0"),
         "one/log?sinceSeconds=0": (422, OPTIONS + "sinceSeconds: Invalid value: 0: must be greater than 0"),

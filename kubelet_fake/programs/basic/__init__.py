@@ -13,4 +13,5 @@ PROGRAMS = {
     "numbers": "seq yes expr",
     "paths": "basename dirname realpath readlink which",
     "processes": "ps pidof pgrep pkill killall",
+    "stty": "stty",
 }

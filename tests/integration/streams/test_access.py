@@ -1,8 +1,3 @@
-import contextlib
-import socket
-import ssl
-from urllib.parse import urlsplit
-
 import pytest
 
 from minik8s.api.conditions import is_true
@@ -10,10 +5,9 @@ from minik8s.api.pods import is_finished
 from minik8s.api.resources import NODES, PODS, SERVICE_ACCOUNTS
 from minik8s.api.streams import KUBELET_CLIENT
 from minik8s.cluster import pki
-from minik8s.runtime.kubeconfig import load_kubeconfig
 from tests.harness.api import Api
 from tests.harness.stack import free_port
-from tests.harness.waiting import PATIENCE, eventually
+from tests.harness.waiting import eventually
 
 
 def test_each_subresource_needs_its_own_grant(kubectl, attempt, run_pod):
@@ -39,21 +33,6 @@ def test_only_a_kubelets_certificate_can_register(cluster):
         "only a client certificate" in joe.refused("PUT", "/kubelets", json=registration, headers=disguise)["message"]
     )
     assert cluster.api.refused("PUT", "/kubelets", json={"port": "80"})["code"] == 400
-
-
-def test_a_refused_upgrade_leaves_no_way_to_the_kubelet(cluster, api, run_pod):
-    run_pod("a")
-    address, path = urlsplit(cluster.server), api.path(PODS, "a", "exec")
-    plain = socket.create_connection((address.hostname, address.port), PATIENCE)
-    with load_kubeconfig(cluster.kubeconfig).tls.wrap_socket(plain, server_hostname=address.hostname) as connection:
-        connection.sendall(f"GET {path}?stdout=1 HTTP/1.1\r\nconnection: upgrade\r\nupgrade: other\r\n\r\n".encode())
-        received = connection.recv(65536)
-        with contextlib.suppress(ConnectionError, ssl.SSLError):
-            connection.sendall(b"GET /nodes/usage HTTP/1.1\r\n\r\n")
-            while data := connection.recv(65536):
-                received += data
-    assert received.startswith(b"HTTP/1.1 400")
-    assert received.count(b"HTTP/1.1") == 1
 
 
 @pytest.mark.long

@@ -91,7 +91,6 @@ def test_the_size_that_brings_usage_to_the_target(usage, replicas):
         ([500] * 4, {"behavior": behavior("scaleUp", ("Pods", 3)), "past": Past((), [(10, 2)])}, 5, "ScaleUpLimit"),
         ([0] * 10, {"behavior": behavior("scaleDown", ("Percent", 15))}, 8, "ScaleDownLimit"),
         ([0] * 3, {"behavior": behavior("scaleDown", ("Pods", 1), select="Disabled")}, 3, "ScaleDownLimit"),
-        ([52] * 2, {"behavior": behavior("scaleUp", tolerance="10m")}, 3, "DesiredWithinRange"),
         (
             [500],
             {"behavior": behavior("scaleUp", stabilizationWindowSeconds=60), "past": Past([(30, 2)])},
