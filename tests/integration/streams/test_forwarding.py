@@ -66,7 +66,7 @@ def test_proxies(api, kubectl, run_pod):
     run_pod("web", None, "nginx", **PROBED)
     assert "nginx" in kubectl("get", "--raw", api.path(PODS, "web", "proxy/"))
     assert api.http.get(api.path(PODS, "web:80", "proxy/a b/c?d=e")).status_code == 404
-    assert "GET /a%20b/c?d=e" in kubectl("logs", "web")
+    eventually(lambda: "GET /a%20b/c?d=e" in kubectl("logs", "web"))
     assert "connection refused" in api.refused("GET", api.path(PODS, "web:81", "proxy/"))["message"]
     api.create(SERVICES, {"metadata": {"name": "none"}, "spec": {"ports": [{"port": 80}]}})
     assert "no endpoints available" in api.refused("GET", api.path(SERVICES, "none", "proxy/"))["message"]

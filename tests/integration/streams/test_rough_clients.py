@@ -95,7 +95,6 @@ def test_a_client_that_does_not_read_or_is_not_read_costs_little(cluster, kubect
     with upgrade(f"exec?stdin=1&stdout=1&stderr=1&command=sh&command=-c&command={script}", headers) as (_, connection):
         connection.settimeout(3)
         with pytest.raises(TimeoutError):
-            for _ in range(10_000):
-                connection.sendall(b"\x82\xfe\xff\xff" + bytes(4 + 0xFFFF))
+            connection.sendall((b"\x82\xfe\xff\xff" + bytes(4 + 0xFFFF)) * 1500)
         assert kibibytes() - before < 30_000
     eventually(lambda: "tee" not in kubectl("exec", "a", "--", "ps"))

@@ -37,4 +37,4 @@ def test_the_autoscaler_follows_a_request_loop_up_and_down(api, kubectl, run_pod
     kubectl("delete", "pod", "load", "--now")
     api.wait(DEPLOYMENTS, "php", lambda deployment: deployment["spec"]["replicas"] == 1)
     eventually(lambda: "New size: 1; reason: All metrics below target" in kubectl("describe", "hpa", "php"))
-    assert "cpu: 0%/50%" in kubectl("get", "hpa", "php")
+    eventually(lambda: "cpu: 0%/50%" in kubectl("get", "hpa", "php"))
