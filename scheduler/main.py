@@ -8,13 +8,17 @@ from minik8s.runtime.component import component_flags, leading
 from minik8s.runtime.process import run_process
 
 from .scheduler import Scheduler
+from .verdicts import VerdictsEndpoint
 
 DEFAULT_NAME = "default-scheduler"
 
 
 async def run(flags: Namespace) -> None:
-    async with leading(flags, "scheduler") as context:
-        await Scheduler(context, flags.scheduler_name).run()
+    admin = VerdictsEndpoint()
+    async with leading(flags, "scheduler", admin) as context:
+        scheduler = Scheduler(context, flags.scheduler_name)
+        admin.verdicts_on = scheduler.verdicts_on
+        await scheduler.run()
 
 
 def _name(text: str) -> str:

@@ -98,6 +98,17 @@ class Attempt:
                 return refused
         return None
 
+    def all_refusals(self) -> dict[str, list[Refusal]]:
+        """For a person who asks: every node, and every filter's answer, where a try stops at the first."""
+        tried = {node.name: node for node in self._prepare()}
+
+        def refusals(node: NodeInfo | None) -> list[Refusal | None]:
+            if node is None:
+                return [self._passed_over]
+            return [self.refusal_by(node), *(check(node) for _, check in self._checks)]
+
+        return {name: list(dict.fromkeys(filter(None, refusals(tried.get(name))))) for name in self.cluster.nodes}
+
     def explanation(self) -> str:
         """Why `best_node` found none."""
         total = len(self.cluster.nodes)

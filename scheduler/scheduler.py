@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from minik8s.api.errors import ApiError, UnreachableError
-from minik8s.api.objects import key_of
+from minik8s.api.objects import Object, key_of
 from minik8s.api.resources import NODES, PODS, Resource
 from minik8s.runtime.actions import Execution, Plan
 from minik8s.runtime.context import Context
@@ -25,6 +25,7 @@ from .plugins.volume_binding import unbound_claims
 from .preemption import Verdict, preempt
 from .queue import Entry, SchedulingQueue, State
 from .storage import Choice
+from .verdicts import verdicts
 from .volume_binder import VolumeBinder, VolumeBindingError
 
 log = logging.getLogger("minik8s.scheduler")
@@ -63,6 +64,11 @@ class Scheduler:
                 log.exception("cannot schedule %s", key_of(entry.info.pod))
                 self._queue.fail(entry)
             await asyncio.sleep(0)
+
+    def verdicts_on(self, uid: str) -> Object | None:
+        """What a try at a waiting pod would find now. It changes nothing."""
+        entry = self._queue.entries.get(uid)
+        return verdicts(Attempt(entry.info, self._cluster)) if entry else None
 
     def _schedule(self, entry: Entry) -> None:
         """Nothing is awaited here, so each decision sees a cluster that stands still, with all earlier ones in it."""

@@ -39,7 +39,7 @@ def component_flags(name: str, description: str) -> Flags:
 
 
 @contextlib.asynccontextmanager
-async def leading(flags: Namespace, name: str) -> AsyncIterator[Context]:
+async def leading(flags: Namespace, name: str, admin: ASGIApp | None = None) -> AsyncIterator[Context]:
     """Serves health and metrics, connects, and waits to be the leader. The body does the component's work.
 
     Check your own flags first: with `--check-flags`, the process ends here.
@@ -49,7 +49,7 @@ async def leading(flags: Namespace, name: str) -> AsyncIterator[Context]:
         raise asyncio.CancelledError  # ends the process as a signal does, with exit code 0
     async with contextlib.AsyncExitStack() as stack:
         client = await stack.enter_async_context(Client.connect(load_kubeconfig(flags.kubeconfig), f"kube-{name}"))
-        await stack.enter_async_context(serving_diagnostics(flags))
+        await stack.enter_async_context(serving_diagnostics(flags, admin))
         await wait_for_apiserver(client)
         lease = await stack.enter_async_context(Election(client, candidacy).lead()) if candidacy else None
         # Entered last and so left first: all work has stopped by the time the lease is released.
