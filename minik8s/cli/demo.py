@@ -1,4 +1,4 @@
-"""`demo`: makes three requests, and tells from the API server's history what each component did about them."""
+"""`demo`: makes three requests, and traces what each component did about them."""
 
 import contextlib
 import signal
@@ -6,31 +6,30 @@ import sys
 import time
 from collections.abc import Callable
 
-from rich.console import Console
-from rich.text import Text
-
 from minik8s.api.conditions import conditions_of, find_condition, is_true
 from minik8s.api.errors import ApiError
-from minik8s.api.objects import Object, is_deleting, name_of
+from minik8s.api.objects import Key, Object, is_deleting, name_of, version_of
 from minik8s.api.resources import DEPLOYMENTS, NAMESPACES, PODS
-from minik8s.cluster.admin import Admin
 from minik8s.cluster.home import ClusterError, Home
 from minik8s.cluster.settings import Settings
+from minik8s.insight.history import Change
+from minik8s.insight.narration import is_rolled_out
+from minik8s.insight.reader import Reader, Target
+from minik8s.insight.story import Line, Story
 
-from .narration import is_rolled_out, narrate
 from .status import RUNNING, STOPPED, Status, observe_running
+from .trace import Teller
 
 NAME, REPLICAS, IMAGE, NEXT_IMAGE = "web", 3, "nginx:1.27", "nginx:1.28"
 PATIENCE = 30
 """Seconds without any change after which the demo gives up."""
-_COLOURS = {"you": "bold", "deployment": "magenta", "replicaset": "blue", "scheduler": "yellow", "node": "green"}
 
 
 def play(home: Home) -> None:
     settings = Settings.load(home)
     _check(observe_running(home), settings)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that it still cleans up
-    demo = Demo(Admin(home, settings), PATIENCE / min(settings.speed, 1))
+    demo = Demo(Reader(home), PATIENCE / min(settings.speed, 1))
     try:
         demo.roll_out()
         demo.update()
@@ -38,6 +37,7 @@ def play(home: Home) -> None:
     finally:
         demo.clean_up()
     print("\nNo component called another. Each watched the API server, and acted on what it saw there.")
+    print("`minik8s trace TYPE/NAME` tells such a story of any object, and `minik8s dashboard` draws it.")
 
 
 def _check(status: Status, settings: Settings) -> None:
@@ -56,11 +56,13 @@ def _check(status: Status, settings: Settings) -> None:
 
 
 class Demo:
-    def __init__(self, admin: Admin, patience: float) -> None:
-        self._admin, self._patience = admin, patience
-        self._console = Console(highlight=False, markup=False, soft_wrap=True)
-        namespace = admin.request("POST", NAMESPACES.path(), {"metadata": {"generateName": "demo-"}})
-        self._namespace, self._revision = name_of(namespace), int(namespace["metadata"]["resourceVersion"])
+    def __init__(self, reader: Reader, patience: float) -> None:
+        self._admin, self._patience = reader.admin, patience
+        self._teller = Teller()
+        self._console = self._teller.console
+        namespace = self._admin.request("POST", NAMESPACES.path(), {"metadata": {"generateName": "demo-"}})
+        self._namespace = name_of(namespace)
+        self._story = Story(reader, Target(DEPLOYMENTS, Key(self._namespace, NAME)), after=version_of(namespace))
         self._deployment: Object | None = None
         self._pods: dict[str, Object] = {}
         self._began: float | None = None
@@ -113,30 +115,21 @@ class Demo:
         while not is_done():
             if time.monotonic() > deadline:
                 raise ClusterError(f"the demo is stuck: {self._obstacle()}")
-            time.sleep(0.05)
-            history = self._admin.request("GET", f"/admin/history?after={self._revision}&namespace={self._namespace}")
-            self._revision = max([history["revision"], *(change["revision"] for change in history["changes"])])
-            for change in history["changes"]:
-                self._remember(change)
-                if words := narrate(change):
-                    self._tell(change, words)
-                    deadline = time.monotonic() + self._patience
+            for line in self._story.read(wait=1):
+                if isinstance(line, Line):
+                    self._remember(line.change)
+                    if line.words:
+                        self._began = self._began or line.change.time
+                        self._teller.tell(line, f"{(line.change.time - self._began) * 1000:8.0f} ms")
+                        deadline = time.monotonic() + self._patience
 
-    def _remember(self, change: Object) -> None:
-        obj = change["object"]
-        if change["resource"] == str(DEPLOYMENTS):
-            self._deployment = obj
-        elif change["resource"] == str(PODS):
-            self._pods[name_of(obj)] = obj
-            if change["type"] == "DELETED":
-                del self._pods[name_of(obj)]
-
-    def _tell(self, change: Object, words: str) -> None:
-        self._began = self._began or change["time"]
-        actor = "you" if change["actor"] == "minik8s" else change["actor"]
-        colour = next((colour for part, colour in _COLOURS.items() if part in actor), "")
-        elapsed = f"{(change['time'] - self._began) * 1000:8.0f} ms  "
-        self._console.print(Text.assemble((elapsed, "dim"), (f"{actor:22} ", colour), words))
+    def _remember(self, change: Change) -> None:
+        if change.resource == str(DEPLOYMENTS):
+            self._deployment = change.new
+        elif change.resource == str(PODS):
+            self._pods[name_of(change.new)] = change.new
+            if change.type == "DELETED":
+                del self._pods[name_of(change.new)]
 
     def _obstacle(self) -> str:
         for name, pod in self._pods.items():

@@ -24,6 +24,8 @@ app = typer.Typer(
 
 ComponentName = Annotated[str, Argument(metavar="COMPONENT", help=", ".join(COMPONENTS))]
 Target = Annotated[str, Argument(metavar="COMPONENT|node/NAME", help=f"{', '.join(COMPONENTS)}, or a node")]
+Namespace = Annotated[str | None, Option("--namespace", "-n", metavar="NAME", help="By default, kubectl's.")]
+SpacedName = Annotated[str | None, Argument(metavar="", hidden=True)]
 PassedFlags = Annotated[
     list[str] | None, Option(metavar="NAME=VALUE", help="A flag to pass on; may be repeated. NAME- forgets one.")
 ]
@@ -99,6 +101,47 @@ def demo() -> None:
     from .demo import play
 
     play(_existing_home())
+
+
+@app.command()
+def trace(
+    target: Annotated[str | None, Argument(metavar="[TYPE/NAME]", help="Without it, the whole namespace.")] = None,
+    name: SpacedName = None,
+    namespace: Namespace = None,
+    everywhere: Annotated[bool, Option("--all-namespaces", "-A", help="The whole cluster.")] = False,
+    follow: Annotated[bool, Option("--follow", "-f", help="Keep printing new changes.")] = False,
+) -> None:
+    """Tell who changed an object and all that it owns, and when."""
+    from .trace import trace
+
+    trace(_existing_home(), f"{target}/{name}" if name else target, namespace, everywhere, follow)
+
+
+@app.command()
+def why(
+    target: Annotated[str, Argument(metavar="TYPE/NAME|COMPONENT")],
+    name: SpacedName = None,
+    namespace: Namespace = None,
+    reach: Annotated[
+        str | None,
+        Option(metavar="TYPE/NAME[.NAMESPACE][:PORT[/UDP]]", help="Ask whether it can reach a pod or a Service."),
+    ] = None,
+) -> None:
+    """Explain what is wrong with an object. Exits with 1 if something is."""
+    from .why import why
+
+    raise typer.Exit(0 if why(_existing_home(), f"{target}/{name}" if name else target, namespace, reach) else 1)
+
+
+@app.command()
+def dashboard(
+    port: Annotated[int, Option(min=0, max=65535, metavar="P", help="On 127.0.0.1; 0 picks a free one.")] = 0,
+    browser: Annotated[bool, Option(help="Open the page.")] = True,
+) -> None:
+    """Serve a live page of the cluster, until interrupted."""
+    from minik8s.dashboard.main import run
+
+    run(_existing_home(), port, browser)
 
 
 @app.command()

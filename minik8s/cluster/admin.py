@@ -24,11 +24,12 @@ class Admin:
         self._home, self._ports, self._timeout = home, settings.ports, timeout
         self._connections: dict[str, http.client.HTTPSConnection] = {}
 
-    def request(self, method: str, path: str, body: Any = None, component: str = APISERVER) -> Any:
-        return json.loads(self.text(method, path, body, component))
+    def request(self, method: str, path: str, body: Any = None, component: str = APISERVER, accept: str = "*/*") -> Any:
+        return json.loads(self.text(method, path, body, component, accept))
 
-    def text(self, method: str, path: str, body: Any = None, component: str = APISERVER) -> str:
+    def text(self, method: str, path: str, body: Any = None, component: str = APISERVER, accept: str = "*/*") -> str:
         headers = {
+            "accept": accept,
             "user-agent": f"minik8s/{KUBERNETES_VERSION}",
             "content-type": "application/strategic-merge-patch+json" if method == "PATCH" else "application/json",
         }

@@ -9,6 +9,8 @@ from .home import ClusterError
 
 APISERVER, CONTROLLER_MANAGER, SCHEDULER, KUBELET = "apiserver", "controller-manager", "scheduler", "kubelet"
 SUPERVISOR = "supervisor"
+ADMIN = "kubernetes-admin"
+"""The user in the admin's kubeconfig."""
 
 
 class Component(NamedTuple):

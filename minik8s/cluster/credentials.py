@@ -14,11 +14,10 @@ from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from minik8s.api.streams import KUBELET_CLIENT
 
 from . import pki
-from .components import APISERVER, COMPONENTS, CONTROLLER_MANAGER
+from .components import ADMIN, APISERVER, COMPONENTS, CONTROLLER_MANAGER
 from .home import Home, write_private
 from .settings import LOOPBACK, Settings
 
-ADMIN = "kubernetes-admin"
 RENEW_BEFORE = timedelta(days=90)
 _NAMES_IN_CLUSTER = (
     "kubernetes",

@@ -63,7 +63,7 @@ def test_the_demo_names_who_did_what_and_cleans_up(running):
         "deployment-controller +created ReplicaSet": 2,
         "replicaset-controller +created Pod": 7,
         r"scheduler +bound Pod \S+ to node0[12]": 7,
-        r"node/node0[12] +reported that Pod \S+ is Ready at 10\.244\.": 7,
+        r"kubelet on node0[12] +reported that Pod \S+ is Ready at 10\.244\.": 7,
         r"you +asked Pod \S+ to terminate": 1,
     }.items():
         assert len(re.findall(line, story)) == times, story

@@ -1,0 +1,184 @@
+"""`why`, on troubles that really happen."""
+
+import contextlib
+import shlex
+
+import pytest
+
+from minik8s.api import resources as r
+from minik8s.api.objects import key_of, name_of
+from minik8s.api.pods import is_ready
+from minik8s.cli.lifecycle import switch
+from minik8s.cli.why import why
+from minik8s.cluster.home import ClusterError
+from minik8s.insight.reader import Reader, Target
+from minik8s.insight.why import explain
+from tests.harness.manifests import pod, workload
+from tests.harness.waiting import eventually
+
+
+@pytest.fixture
+def says(home, api, capsys):
+    def says(target, *phrases, reach=None, well=False):
+        def check():
+            is_well, answer = why(home, target, api.namespace, reach), capsys.readouterr().out
+            assert is_well == well, answer
+            assert all(phrase in answer for phrase in phrases), answer
+            return answer
+
+        return eventually(check)
+
+    return says
+
+
+@contextlib.contextmanager
+def stopped(home, target):
+    switch(home, target, running=False)
+    try:
+        yield
+    finally:
+        switch(home, target, running=True)
+
+
+def box(script="sleep 9999", **fields):
+    return {"containers": [{"name": "box", "image": "busybox", "command": ["sh", "-c", script], **fields}]}
+
+
+def service(name, selector, **port):
+    return {"metadata": {"name": name}, "spec": {"selector": selector, "ports": [{"port": 80, **port}]}}
+
+
+def claim(name, class_name):
+    spec = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "2Gi"}}}
+    return {"metadata": {"name": name}, "spec": spec | {"storageClassName": class_name}}
+
+
+POD_TROUBLES = {
+    "too-big": (
+        box(resources={"requests": {"cpu": "9"}}),
+        "node02: Insufficient cpu (the pod requests 9, and ",
+        "controlplane: has the untolerated taint node-role.kubernetes.io/control-plane:NoSchedule",
+    ),
+    "picky": ({"nodeSelector": {"disk": "ssd"}}, "didn't match Pod's node affinity", "nodeSelector is disk=ssd"),
+    "gated": ({"schedulingGates": [{"name": "hold"}]}, "the scheduling gate hold"),
+    "foreign": ({"schedulerName": "mine"}, 'asks for the scheduler "mine"'),
+    "no-claim": ({"volumes": [{"name": "v", "persistentVolumeClaim": {"claimName": "x"}}]}, '"x" not found'),
+    "no-node": ({"nodeName": "nowhere"}, "There is no node named nowhere"),
+    "no-image": ({"image": "nginx:nosuchtag"}, "cannot get its image nginx:nosuchtag", "Failed to pull image"),
+    "crash": (box("echo oops; exit 3"), "Container box keeps ending", "exit code 3"),
+    "failed": (box("exit 4") | {"restartPolicy": "Never"}, "has failed", "exit code 4"),
+    "init": ({"initContainers": box()["containers"]}, "Init container box started", "has not finished"),
+    "no-config": (box(envFrom=[{"configMapRef": {"name": "gone"}}]), 'configmap "gone" not found'),
+    "no-mount": (
+        box(volumeMounts=[{"name": "v", "mountPath": "/v"}])
+        | {"volumes": [{"name": "v", "secret": {"secretName": "s"}}]},
+        "FailedMount",
+        'secret "s" not found',
+    ),
+    "unready": (box(readinessProbe={"tcpSocket": {"port": 1}}), "readiness probe has not passed", "connection refused"),
+}
+
+
+@pytest.mark.parametrize("name", POD_TROUBLES)
+def test_a_pod(api, says, name):
+    spec, *phrases = POD_TROUBLES[name]
+    api.create(r.PODS, pod(name, **spec))
+    says(f"po/{name}", *phrases)
+
+
+def test_a_stuck_rollout_leads_to_its_pod(api, says):
+    api.create(r.DEPLOYMENTS, workload("web", replicas=2))
+    says("deploy/web", "2 of 2 replicas", well=True)
+    template = workload("web", {"image": "nginx:nosuchtag"})["spec"]["template"]
+    api.patch(r.DEPLOYMENTS, "web", {"spec": {"template": template}})
+    says("deploy/web", "1 up to date, 2 available", "cannot get its image", "rollout undo deployment/web")
+
+
+def test_a_quota_that_refuses_pods(api, says):
+    api.create(r.RESOURCE_QUOTAS, {"metadata": {"name": "none"}, "spec": {"hard": {"pods": "0"}}})
+    api.wait(r.RESOURCE_QUOTAS, "none", lambda quota: quota["status"].get("used"))
+    for resource in (r.DEPLOYMENTS, r.STATEFUL_SETS, r.DAEMON_SETS):
+        api.create(resource, workload("web"))
+        says(f"{resource.kind}/web", "exceeded quota: none")
+
+
+def test_a_failed_job(api, says):
+    template = {"spec": box("exit 1") | {"restartPolicy": "Never"}}
+    api.create(r.JOBS, {"metadata": {"name": "once"}, "spec": {"backoffLimit": 0, "template": template}})
+    says("job/once", "BackoffLimitExceeded", "exit code 1")
+
+
+def test_services(api, says):
+    container = {"name": "web", "image": "nginx", "ports": [{"containerPort": 80}]}
+    api.create(r.PODS, pod("web", {"app": "web"}, containers=[container]))
+    api.create(r.PODS, pod("slow", {"role": "slow"}, nodeSelector={"a": "b"}))
+    api.create(r.SERVICES, service("typo", {"app": "wbe"}))
+    api.create(r.SERVICES, service("slow", {"role": "slow"}))
+    api.create(r.SERVICES, service("port", {"app": "web"}, targetPort=8080))
+    api.create(r.SERVICES, service("good", {"app": "web"}))
+    says("svc/typo", "has the labels app=wbe", "The nearest is Pod web, with app=web")
+    says("svc/slow", "no ready endpoints", "because: Pod slow is Pending")
+    says("svc/port", "goes to port 8080, but Pod web declares only 80")
+    says("svc/good", "1 ready endpoint", well=True)
+
+
+def test_claims(api, says):
+    spec = {"capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"], "hostPath": {"path": "/v"}}
+    api.create(r.PERSISTENT_VOLUMES, {"metadata": {"name": "small"}, "spec": spec | {"storageClassName": "manual"}})
+    api.create(r.PERSISTENT_VOLUME_CLAIMS, claim("data", "manual"))
+    says("pvc/data", "PersistentVolume small: requested PV is too small (it has 1Gi")
+    late = {"metadata": {"name": "late"}, "provisioner": "example.com/x", "volumeBindingMode": "WaitForFirstConsumer"}
+    api.create(r.STORAGE_CLASSES, late)
+    api.create(r.PERSISTENT_VOLUME_CLAIMS, claim("late", "late"))
+    says("pvc/late", "waits for its first consumer")
+
+
+def test_a_namespace_that_a_finalizer_holds_and_the_command_that_frees_it(running, api, says):
+    api.create(r.CONFIG_MAPS, {"metadata": {"name": "held", "finalizers": ["example.com/hold"]}})
+    api.delete(r.NAMESPACES, api.namespace)
+    answer = says(f"ns/{api.namespace}", "ConfigMap held is Terminating", "The finalizer example.com/hold holds it")
+    running.kubectl(*shlex.split(answer.split("Next:\n")[1].splitlines()[0])[1:])
+    api.wait_gone(r.NAMESPACES, api.namespace)
+
+
+def test_reach_names_the_policy_that_decides(api, says):
+    def policy(name, **spec):
+        api.create(r.NETWORK_POLICIES, {"metadata": {"name": name}, "spec": {"podSelector": {}, **spec}})
+
+    for name in "ab":
+        api.create(r.PODS, pod(name, {"app": name}))
+        api.wait(r.PODS, name, is_ready)
+    api.create(r.SERVICES, service("b", {"app": "b"}, port=8080, targetPort=80))
+    says("pod/a", "can reach Pod b on 80/TCP", "no NetworkPolicy applies", reach="pod/b:80", well=True)
+    policy("deny")
+    says("pod/a", f"Into b: denied. The NetworkPolicy {api.namespace}/deny isolates it", reach="svc/b")
+    policy("web", ingress=[{"ports": [{"port": 80}]}])
+    says("pod/a", f"allowed by the NetworkPolicy {api.namespace}/web", reach=f"svc/b.{api.namespace}:8080", well=True)
+    says("pod/a", "no rule allows 80/UDP from a pod", reach="pod/b:80/udp")
+    says("pod/a", "it has no port 80/TCP", reach="svc/b:80")
+    policy("out", policyTypes=["Egress"], egress=[{"ports": [{"port": 80}]}])
+    says("pod/a", "only by its address", "cannot reach the cluster's DNS", reach="svc/b")
+
+
+def test_whatever_a_new_cluster_holds_can_be_asked_about(home):
+    reader = Reader(home)
+    for resource in reader.types:
+        for obj in reader.all(resource, "kube-system")[:2]:
+            with contextlib.suppress(ClusterError):  # it has gone since
+                assert name_of(obj) in explain(reader, Target(resource, key_of(obj))).summary
+
+
+def test_what_was_stopped(home, api, says):
+    api.create(r.PODS, pod("stranded", nodeName="node02"))
+    says("po/stranded", "Running and Ready on node02", well=True)
+    with stopped(home, "scheduler"):
+        api.create(r.PODS, pod("waiting"))
+        says("po/waiting", "The scheduler is not running: it was stopped", "minik8s start scheduler")
+    says("kube-scheduler", "is running", well=True)
+    with stopped(home, "node/node02"):
+        api.delete(r.PODS, "stranded")
+        says("po/stranded", "is Terminating", "minik8s start node/node02")
+        says("no/node02", "is NotReady", "Its last heartbeat was", "The node node02 was stopped")
+    with stopped(home, "controller-manager"):
+        api.create(r.DEPLOYMENTS, workload("idle"))
+        says("deploy/idle", "minik8s start controller-manager")
