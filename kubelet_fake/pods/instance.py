@@ -1,6 +1,7 @@
 """One run of a container, from the start of its main process to its end."""
 
 import asyncio
+import contextlib
 import errno
 from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from typing import Any
@@ -26,6 +27,17 @@ _NOTHING = Mount(Directory(), read_only=True)
 
 class StartError(Exception):
     """There is no such program, or it cannot be executed."""
+
+
+def readable(text: str) -> str:
+    """A process's bytes need not be UTF-8, and what goes to the API server must be."""
+    return text.encode(errors="replace").decode()
+
+
+def _reap(task: asyncio.Task[None]) -> None:
+    """The event loop logs a failure. A cancellation that nobody took would keep the task's frames alive."""
+    with contextlib.suppress(asyncio.CancelledError):
+        task.result()
 
 
 class _Keyboard(Stream):
@@ -74,7 +86,9 @@ class Instance:
         try:
             program = program or self._find(argv)
         except StartError as error:
-            self._end({"exitCode": START_ERROR, "reason": "StartError", "message": f"{_RUNTIME_FAILED}{error}"}, 0)
+            self._end(
+                {"exitCode": START_ERROR, "reason": "StartError", "message": readable(f"{_RUNTIME_FAILED}{error}")}, 0
+            )
             return
         fds: dict[int, Stream] = {0: Stream(), 1: LogWriter(self.log, 1), 2: LogWriter(self.log, 2)}
         if self.spec.get("tty"):
@@ -111,6 +125,7 @@ class Instance:
     def accompany(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         """Runs probes or a hook for as long as the instance lives."""
         task = asyncio.create_task(work)
+        task.add_done_callback(_reap)
         self._tasks = (*(other for other in self._tasks if not other.done()), task)
         return task
 

@@ -60,6 +60,14 @@ class Proc(Directory):
         return _directory_of(process) if process else None
 
 
+class _ProcessDirectory(Directory):
+    __slots__ = ()
+
+    def names(self) -> list[str]:
+        """`root` is really a link, which `find` and `du` would not follow."""
+        return [name for name in super().names() if name != "root"]
+
+
 def _directory_of(process: Process) -> Directory:
     name, (uid, gid, _) = process.argv[0].rpartition("/")[2][:15], process.files.user
     facts = {"Name": name, "Pid": process.pid, "PPid": process.parent_pid, "Uid": f"{uid}\t" * 4, "Gid": f"{gid}\t" * 4}
@@ -73,7 +81,7 @@ def _directory_of(process: Process) -> Directory:
         "root": process.namespace.files.mounts["/"].inode,
         "status": _file("".join(f"{key}:\t{str(value).rstrip()}\n" for key, value in facts.items())),
     }
-    return Directory(entries, mode=0o555, uid=uid, gid=gid)
+    return _ProcessDirectory(entries, mode=0o555, uid=uid, gid=gid)
 
 
 def _file(text: str) -> File:

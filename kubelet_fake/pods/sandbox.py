@@ -18,6 +18,7 @@ from ..volumes.manager import Volumes
 from ..volumes.references import Reader, References
 from .backoff import Backoff
 from .container import Container
+from .instance import readable
 from .names import hostname_of, hosts_file, resolv_conf
 from .runtime import Runtime
 from .sharing import Guest
@@ -81,7 +82,7 @@ class Sandbox:
         if self.host.running:
             path = f"spec.{self.containers[container].kind}{{{container}}}" if container in self.containers else ""
             about = self.host.client, self.host.source, self.pod
-            self.runtime.context.events.record(*about, reason, message, warning=warning, field_path=path)
+            self.runtime.context.events.record(*about, reason, readable(message), warning=warning, field_path=path)
 
     def node_interface(self) -> Interface:
         return self.runtime.network.node_interface(self.host.name, self.host.machine.address)
@@ -228,3 +229,4 @@ class Sandboxes:
     def remove(self, key: Key) -> None:
         if sandbox := self._by_key.pop(key, None):
             sandbox.release()
+            sandbox.containers = {}  # they refer back to it, and the cycle collector seldom runs

@@ -96,7 +96,7 @@ class Disks:
                     self._path(key).unlink(missing_ok=True)
                 else:
                     archive.write(self._path(key), entries)
-            except (OSError, ValueError) as error:
+            except (OSError, ValueError, OverflowError) as error:
                 log.warning("cannot store %s: %s", self._path(key), error)
                 failed.append(key)
         return failed

@@ -124,7 +124,8 @@
 
 - names: [mariadb, percona]
   base: mysql
-  programs: {/usr/sbin: mariadbd=mysqld, /usr/bin: mariadb=mysql mariadb-admin=mysqladmin}
+  command: [mariadbd]
+  programs: {/usr/sbin: mariadbd, /usr/bin: mariadb=mysql mariadb-admin=mysqladmin}
 
 - names: [postgres]
   base: debian

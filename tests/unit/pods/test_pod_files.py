@@ -230,6 +230,13 @@ async def test_a_damaged_disk_is_named_and_left_alone(tmp_path):
     assert damaged.read_text() == "junk"
 
 
+async def test_containers_that_share_processes_see_one_anothers_files_through_proc(kubelet):
+    await kubelet.run(IDLE, box(None, "web", "nginx"), shareProcessNamespace=True)
+    assert [await read(kubelet, f"/proc/{pid}/comm") for pid in (1, 2)] == ["pause\n", "sleep\n"]
+    assert "listen" in await read(kubelet, "/proc/3/root/etc/nginx/conf.d/default.conf")
+    assert (await kubelet.execute("find", "/", "-name", "passwd")).stdout == "/bin/passwd\n/etc/passwd\n"
+
+
 async def test_a_pod_knows_its_names(kubelet):
     aliases = [{"ip": "10.1.2.3", "hostnames": ["a", "b"]}]
     status = await kubelet.run(IDLE, hostname="db-0", subdomain="db", hostAliases=aliases)

@@ -1,10 +1,15 @@
 """A pod's fate, as it follows from its manifest."""
 
+import gc
+
 import pytest
 
 from minik8s.api import resources as r
 from minik8s.api.errors import ApiError
 from minik8s.api.times import parse_timestamp
+from minik8s.kubelet_fake.pods.log import Log
+from minik8s.kubelet_fake.pods.sandbox import Sandbox
+from minik8s.kubelet_fake.system.inodes import Disk
 from tests.harness.kubelet import EPOCH, box
 
 pytestmark = pytest.mark.looptime
@@ -184,6 +189,34 @@ async def test_a_forced_delete_frees_everything_at_once(kubelet):
     kubelet.api.put(r.PODS, kubelet.pod(), "DELETED")
     await kubelet.after(0.1)
     assert (namespace.processes, list(kubelet.sandboxes)) == ({}, [])
+
+
+async def test_a_deleted_pod_is_freed_without_the_cycle_collector(kubelet):
+    def held():
+        """Every disk that a container has written to counts, and so does its log."""
+        return [
+            obj for obj in gc.get_objects() if type(obj) in (Log, Sandbox) or (type(obj) is Disk and obj.used > 2**20)
+        ]
+
+    probe = {"exec": {"command": ["true"]}}
+    busy = box("head -c 2000000 /dev/zero > /f; sleep 20 | cat & wait", "busy", livenessProbe=probe, startupProbe=probe)
+    gc.collect()
+    gc.disable()
+    try:
+        before = len(held())
+        await kubelet.run(box(image="nginx", readinessProbe={"httpGet": {"port": 80}}), busy, wait=35)
+        kubelet.delete()
+        await kubelet.after(31)
+        assert len(held()) == before
+    finally:
+        gc.enable()
+
+
+async def test_bytes_that_are_not_text_do_not_reach_the_api(kubelet):
+    kubelet.api.put(r.SECRETS, {"metadata": {"name": "key"}, "data": {"A": "/w=="}})
+    status = await kubelet.run(box(command=["$(A)"], envFrom=[{"secretRef": {"name": "key"}}]), restartPolicy="Never")
+    assert 'exec: "?"' in first(status)["state"]["terminated"]["message"]
+    assert 'exec: "?"' in kubelet.messages("Failed")[0]
 
 
 async def test_a_deadline_fails_the_pod(kubelet):
