@@ -14,7 +14,7 @@ from ..system.inodes import Directory, File
 from ..system.process import Namespace, Process, Program, find_program
 from ..system.streams import PipeEnd, Stream, pipe
 from ..system.terminal import Terminal
-from .log import Log, LogWriter
+from .log import Log
 
 NOT_FOUND, START_ERROR = 127, 128
 _LONGEST_MESSAGE, _LOG_MESSAGE_BYTES, _LOG_MESSAGE_LINES = 4096, 2048, 80
@@ -90,7 +90,7 @@ class Instance:
                 {"exitCode": START_ERROR, "reason": "StartError", "message": readable(f"{_RUNTIME_FAILED}{error}")}, 0
             )
             return
-        fds: dict[int, Stream] = {0: Stream(), 1: LogWriter(self.log, 1), 2: LogWriter(self.log, 2)}
+        fds: dict[int, Stream] = {0: Stream(), 1: self.log.writer(1), 2: self.log.writer(2)}
         if self.spec.get("tty"):
             self.terminal = Terminal(fds[1])
             fds = dict.fromkeys(fds, self.terminal)

@@ -22,7 +22,7 @@ class Line(NamedTuple):
 class Log:
     """Over its size it drops its older half, as rotation does."""
 
-    __slots__ = ("_changed", "_dropped", "_now", "_size", "_unfinished", "ended", "lines", "listeners")
+    __slots__ = ("_changed", "_dropped", "_now", "_size", "_unfinished", "_writers", "ended", "lines", "listeners")
 
     def __init__(self, now: Callable[[], float]) -> None:
         self.lines: list[Line] = []
@@ -31,7 +31,13 @@ class Log:
         self.ended = False
         self._now, self._size, self._dropped = now, 0, 0
         self._unfinished: dict[int, bytes] = {}
+        self._writers: list[_Writer] = []
         self._changed: asyncio.Event | None = None
+
+    def writer(self, fd: int) -> Stream:
+        """A container's standard output or error."""
+        self._writers.append(writer := _Writer(self, fd))
+        return writer
 
     def add(self, data: bytes, fd: int = 1) -> None:
         if self.ended:
@@ -53,6 +59,8 @@ class Log:
     def end(self) -> None:
         self.lines += (Line(self._now(), text, fd) for fd, text in self._unfinished.items())
         self._unfinished, self.ended = {}, True
+        while self._writers:  # so that what is left of a dead process does not hold the log
+            self._writers.pop().log = None
         self._wake()
 
     async def read(self, tail: int | None = None, *, follow: bool = False) -> AsyncIterator[list[Line]]:
@@ -74,17 +82,17 @@ class Log:
             waiting.set()
 
 
-class LogWriter(Stream):
-    """A container's standard output or error."""
-
-    __slots__ = ("_fd", "_log")
+class _Writer(Stream):
+    __slots__ = ("_fd", "log")
 
     def __init__(self, log: Log, fd: int) -> None:
         super().__init__()
-        self._log, self._fd = log, fd
+        self.log: Log | None = log
+        self._fd = fd
 
     async def receive(self) -> bytes:
         raise failure(errno.EBADF)
 
     async def write(self, data: bytes) -> None:
-        self._log.add(data, self._fd)
+        if self.log:
+            self.log.add(data, self._fd)
