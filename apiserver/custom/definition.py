@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from minik8s.api.expressions import expression
 from minik8s.api.objects import Object, annotations_of, dig, finalizers_of, is_deleting, name_of
 
 from ..kinds.rules import immutable
@@ -11,7 +12,6 @@ from ..registry.strategy import Strategy
 from ..schema.decoder import DecodeError, decode_leniently
 from ..schema.defaults import defaults_for
 from .definition_rules import validate_spec
-from .expressions import expression
 from .lifecycle import APPROVAL, CLEANUP, delete_objects, set_condition, settle_names
 from .rules import all_rules
 

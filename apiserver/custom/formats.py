@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable
 from datetime import date
 from functools import lru_cache
-from urllib.parse import urlsplit
 
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
+from minik8s.api.expressions import is_cidr, is_uri, parses
 from minik8s.api.names import dns_label, dns_subdomain
 from minik8s.api.times import parse_duration
 
@@ -38,27 +38,8 @@ def _for_rust(token: re.Match[str]) -> str:
     return {"\\d": "[0-9]", "\\w": "[0-9A-Za-z_]", "\\<": "<", "\\>": ">"}.get(text, text)
 
 
-def parses(parse: Callable[[str], object]) -> Callable[[str], bool]:
-    def check(text: str) -> bool:
-        try:
-            parse(text)
-        except ValueError:
-            return False
-        return True
-
-    return check
-
-
 def _matches(pattern: str) -> Callable[[str], bool]:
     return lambda text: len(text) <= 255 and re.fullmatch(pattern, text) is not None
-
-
-def is_uri(text: str) -> bool:
-    return parses(urlsplit)(text) and (text.startswith("/") or bool(urlsplit(text).scheme))
-
-
-def is_cidr(text: str) -> bool:
-    return "/" in text and parses(ipaddress.ip_interface)(text)
 
 
 FORMATS: dict[str, Callable[[str], bool]] = {

@@ -8,6 +8,7 @@ from typing import Any
 import orjson
 
 from minik8s.api.errors import forbidden
+from minik8s.api.expressions import parses
 from minik8s.api.objects import Key, Object, dig, is_deleting, name_of
 from minik8s.api.resources import CUSTOM_RESOURCE_DEFINITIONS, Resource
 
@@ -21,7 +22,6 @@ from ..schema import scalars
 from ..schema.decoder import DecodeError
 from ..schema.openapi import add_definitions
 from ..schema.shape import Shape
-from .formats import parses
 from .jsonpath import first_at
 from .lifecycle import release_if_empty
 from .rules import all_rules, check_rules

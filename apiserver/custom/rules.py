@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from minik8s.api.expressions import EvaluationError, expression, optional
 from minik8s.api.objects import Object
 from minik8s.api.times import parse_duration
 
 from ..registry.invalid import Errors, FieldError, duplicate, forbidden, invalid, required
-from .expressions import EvaluationError, expression, optional
 from .structure import ABSENT, RULES, parts_with_old, subschemas
 from .values import NO_FIELD
 

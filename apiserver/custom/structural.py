@@ -2,11 +2,11 @@
 
 import re
 
+from minik8s.api.expressions import expression
 from minik8s.api.objects import Object
 
 from ..registry.invalid import Errors, forbidden, invalid, required, unsupported
 from ..schema.decoder import DecodeError
-from .expressions import expression
 from .formats import compile_pattern
 from .rules import spellings
 from .structure import (

@@ -2,14 +2,12 @@
 
 import ipaddress
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
-from minik8s.api.quantity import parse_quantity
-
-from .formats import is_cidr, is_uri, parses
+from .quantity import parse_quantity
 
 _STRING = r"""(?:[rR](?:"[^"]*"|'[^']*')|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
 _LOOPS = ("all", "exists", "exists_one", "map", "filter")
@@ -27,14 +25,16 @@ class EvaluationError(Exception):
 class Expression:
     """Raises ValueError for bad syntax. The CEL library is loaded with the first expression."""
 
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, more_functions: Mapping[str, Callable[..., Any]] = {}) -> None:
         import cel
 
         translated = _translate(source)
         self.code = re.sub(_STRING, '""', translated)
         """The source without its strings, for looking at."""
         called = set(re.findall(r"(\w+)\s*\(", self.code))
-        self._functions = {name: function for name, function in _functions().items() if name in called}
+        self._functions = {
+            name: function for name, function in {**_functions(), **more_functions}.items() if name in called
+        }
         self.unsupported = sorted(called - self._functions.keys() - _BUILT_IN)
         """What it uses that minik8s cannot evaluate."""
         if re.search(r"\.(all|exists|existsOne)\(\s*\w+\s*,\s*\w+\s*,|\[\?|\{\s*\?", self.code):
@@ -45,7 +45,7 @@ class Expression:
 
     def evaluate(self, variables: dict[str, Any]) -> Any:
         # The library cannot be interrupted, so the cost is bounded beforehand.
-        if self._depth > 1 and _longest(variables["self"]) ** self._depth > MOST_STEPS:
+        if self._depth > 1 and _longest(variables.get("self")) ** self._depth > MOST_STEPS:
             raise EvaluationError("operation cancelled: actual cost limit exceeded")
         try:
             return self._program.execute(variables | self._functions)
@@ -64,6 +64,25 @@ def optional(value: Any, *, present: bool) -> Any:
     import cel
 
     return cel.OptionalValue.of(value) if present else cel.OptionalValue.none()
+
+
+def parses(parse: Callable[[str], object]) -> Callable[[str], bool]:
+    def check(text: str) -> bool:
+        try:
+            parse(text)
+        except ValueError:
+            return False
+        return True
+
+    return check
+
+
+def is_uri(text: str) -> bool:
+    return parses(urlsplit)(text) and (text.startswith("/") or bool(urlsplit(text).scheme))
+
+
+def is_cidr(text: str) -> bool:
+    return "/" in text and parses(ipaddress.ip_interface)(text)
 
 
 def _translate(source: str) -> str:

@@ -1,0 +1,1 @@
+"""Graded practice tasks, and a mock exam made of them."""

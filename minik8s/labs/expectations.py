@@ -1,0 +1,104 @@
+"""CEL expressions as expectations: whether one holds, and if not, the values that it looked at."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import Any
+
+from minik8s.api.conditions import is_true
+from minik8s.api.expressions import EvaluationError, Expression
+from minik8s.api.objects import dig, name_of
+from minik8s.cluster.home import ClusterError
+
+Variables = Mapping[str, Any]
+
+LONGEST_VALUE = 160
+PLACEHOLDER = re.compile(r"\{\{(.+?)\}\}")
+_ABSENT = re.compile(r"no such key|index out of|out of bounds", re.IGNORECASE)
+_STEP = r"""(?:\.\??\w+\b(?!\()|\[(?:\d+|'[^']*'|"[^"]*")\])"""
+
+
+class UnmetError(Exception):
+    """The cluster is not as a check wants it. The message says what the check saw."""
+
+
+@cache
+def expression(source: str) -> Expression:
+    return Expression(source, {"condition": is_true, "ready": lambda obj: is_true(obj, "Ready")})
+
+
+def evaluate(source: str, variables: Variables) -> Any:
+    """A field that is not there is the student's to add. Any other failure is the lab's."""
+    try:
+        return expression(source).evaluate(dict(variables))
+    except EvaluationError as error:
+        if _ABSENT.search(str(error)):
+            raise UnmetError(_values_in(source, variables) or str(error)) from None
+        raise ClusterError(f"cannot evaluate `{source}`: {error}") from None
+
+
+def holds(source: str, variables: Variables) -> bool:
+    try:
+        result = evaluate(source, variables)
+    except UnmetError:
+        return False
+    if not isinstance(result, bool):
+        raise ClusterError(f"`{source}` gives {brief(result)}, which is neither true nor false")
+    return result
+
+
+def require(sources: Iterable[str], variables: Variables, subject: str, show: str | None = None) -> str:
+    """Returns what it saw, or raises UnmetError with it."""
+    for source in sources:
+        if not holds(source, variables):
+            raise UnmetError(_seen([source], variables, subject, show))
+    return _seen(list(sources)[:1], variables, subject, show)
+
+
+def filled(template: str, variables: Variables) -> str:
+    return PLACEHOLDER.sub(lambda match: str(evaluate(match[1], variables)), template)
+
+
+def brief(value: Any) -> str:
+    text = json.dumps(value, ensure_ascii=False, default=str)
+    return text if len(text) <= LONGEST_VALUE else f"{text[:LONGEST_VALUE]}..."
+
+
+def summary(obj: Any) -> str:
+    """An object's name and, for a pod, the word that `kubectl get` has for it."""
+    if obj.get("kind") != "Pod":
+        return name_of(obj)
+    statuses = [*obj["status"].get("initContainerStatuses", ()), *obj["status"].get("containerStatuses", ())]
+    reasons = (reason for status in statuses if (reason := dig(status, "state", "waiting", "reason")))
+    state = next(reasons, obj["status"].get("phase"))
+    return f"{name_of(obj)} ({state}{', not ready' * (state == 'Running' and not is_true(obj, 'Ready'))})"
+
+
+def _seen(sources: list[str], variables: Variables, subject: str, show: str | None) -> str:
+    if show and sources:
+        value = evaluate(show, variables)
+        return f"{subject}: {value if isinstance(value, str) else brief(value)}"
+    values = _values_in(" ".join(sources), variables)
+    return f"{subject}: {values}" if values else subject
+
+
+def _values_in(source: str, variables: Variables) -> str:
+    """Never what was recorded before, nor the expression: those would give the answer away."""
+    names = "|".join(name for name in variables if name not in ("before", "output", "exit"))
+    seen = {}
+    for path in re.findall(rf"(?<![\w.'\"])(?:{names})\b{_STEP}+", source):
+        path = path.replace(".?", ".")
+        try:
+            value = brief(_in_short(expression(path).evaluate(dict(variables))))
+        except EvaluationError:
+            value = "not set"
+        seen[path.removeprefix("self.")] = value
+    return ", ".join(f"{path} is {value}" for path, value in seen.items())
+
+
+def _in_short(value: Any) -> Any:
+    match value:
+        case [{"type": _, "status": _}, *_]:
+            return {condition["type"]: condition["status"] for condition in value}
+    return value

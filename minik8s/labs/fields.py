@@ -1,0 +1,82 @@
+"""The kinds of value in a lab file. Each is checked as it is read, so that a mistake names its field."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import yaml
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Discriminator, StringConstraints, Tag
+
+from minik8s.api.objects import Object
+
+from .expectations import PLACEHOLDER, expression
+
+LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+def one_of(what: str, models: Mapping[str, type[Model]]) -> tuple[list[Any], Discriminator]:
+    """Alternatives that are told apart by a field: the first of these that is present."""
+
+    def tag(value: Any) -> str | None:
+        keys = value if isinstance(value, dict) else ["command"] if isinstance(value, str) else []
+        return next((f"<{key}>" for key in models if key in keys), None)
+
+    message = f"{what} needs one of these fields: {', '.join(models)}"
+    choices = [Annotated[model, Tag(f"<{key}>")] for key, model in models.items()]
+    return choices, Discriminator(tag, custom_error_type="kind", custom_error_message=message)
+
+
+def _compiles(source: str) -> str:
+    if unsupported := expression(source).unsupported:
+        raise ValueError(f"CEL here has no {unsupported[0]}")
+    return source
+
+
+def _placeholders_compile(text: str) -> str:
+    for source in PLACEHOLDER.findall(text):
+        _compiles(source)
+    return text
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+def manifests_in(text: str) -> list[Object]:
+    try:
+        documents = [document for document in yaml.load_all(text, LOADER) if document is not None]
+    except yaml.YAMLError as error:
+        raise ValueError(f"the manifest is not YAML: {error}") from None
+    for document in documents:
+        match document:
+            case {"apiVersion": str(), "kind": str(), "metadata": {"name": str()}}:
+                continue
+        raise ValueError("each manifest needs apiVersion, kind and metadata.name")
+    return documents
+
+
+def _has_manifests(text: str) -> str:
+    if not manifests_in(text):
+        raise ValueError("there is no manifest in it")
+    return text
+
+
+def _names_object(text: str) -> str:
+    if not re.fullmatch(r"[\w.-]+/[^/\s]+", text):
+        raise ValueError("write TYPE/NAME, as in deployment/web")
+    return text
+
+
+Listed = BeforeValidator(_as_list)
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Texts = Annotated[list[Text], Listed]
+Label = Annotated[str, StringConstraints(pattern=r"^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$")]
+Expression = Annotated[Text, AfterValidator(_compiles)]
+Expressions = Annotated[list[Expression], Listed]
+Template = Annotated[Text, AfterValidator(_placeholders_compile)]
+Manifests = Annotated[Text, AfterValidator(_has_manifests)]
+Reference = Annotated[Text, AfterValidator(_names_object)]
