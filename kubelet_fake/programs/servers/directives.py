@@ -69,15 +69,17 @@ class Reader:
     """Reads a file with all that it includes."""
 
     def __init__(self, files: Files, folder: str) -> None:
-        self.size, self._files, self._folder, self._count = 0, files, folder, 0
+        self.size, self._files, self._folder = 0, files, folder
+        self.sources: list[tuple[str, bytes]] = []
 
     def read(self, path: str, place: str = "", depth: int = 0) -> tuple[Directive, ...]:
         try:
             content = self._files.read(path)
         except OSError as error:
             raise failed_call("open", path, error, place) from None
-        self.size, self._count = self.size + len(content), self._count + 1
-        if self.size > LARGEST_CONFIGURATION or self._count > MOST_FILES or depth > DEEPEST:
+        self.size += len(content)
+        self.sources.append((path, content))
+        if self.size > LARGEST_CONFIGURATION or len(self.sources) > MOST_FILES or depth > DEEPEST:
             raise ConfigurationError("the configuration is larger than minik8s can read", place)
         return tuple(self._expanded(parse(path, content), depth + 1))
 

@@ -1,5 +1,6 @@
 """nginx's command line, start-up and signals."""
 
+import contextlib
 import errno
 from collections.abc import Callable
 from functools import partial
@@ -35,6 +36,8 @@ async def nginx(run: Command) -> int:
     try:
         site = await master.load()
         if run.last("t", "T"):
+            for name, content in site.sources if "T" in run else ():
+                await run.write(encoded(f"# configuration file {name}:\n") + content + b"\n")
             await process.fail(f"the configuration file {path} syntax is ok")
             return await process.fail(f"configuration file {path} test is successful", 0)
         if "s" in run:
@@ -75,7 +78,7 @@ class Master:
             await process.work(reader.size * PER_BYTE)
         _check_files(process.files, configuration)
         addresses = await _look_up_upstreams(process, configuration)
-        return Site(configuration, reader.size, _open_logs(process, configuration), addresses)
+        return Site(configuration, reader.sources, _open_logs(process, configuration), addresses)
 
     async def serve(self, site: Site) -> int:
         process = self._process
@@ -87,6 +90,8 @@ class Master:
         except ConfigurationError as error:
             await self.report(error)
             return 1
+        with contextlib.suppress(OSError):
+            process.files.write(_pid_file(site.configuration), b"%d\n" % process.pid)
         if process.pid == 1:
             await process.write("/docker-entrypoint.sh: Configuration complete; ready for start up\n")
             await process.write(self._notices(version_of(process), "start worker processes"), 2)
@@ -128,11 +133,15 @@ class Master:
         self._process.fork(reload, ["nginx: worker process"])
 
 
+def _pid_file(configuration: Configuration) -> str:
+    return configuration.main.get("pid", "/run/nginx.pid")[0]
+
+
 def _check_files(files: Files, configuration: Configuration) -> None:
     """nginx writes to two places as it starts, which is why it fails without root or on a read-only root."""
     temporary = configuration.everywhere.get("client_body_temp_path")
     folder = temporary[0].arguments[0] if temporary else "/var/cache/nginx/client_temp"
-    for call, path in (("mkdir", folder), ("open", configuration.main.get("pid", "/run/nginx.pid")[0])):
+    for call, path in (("mkdir", folder), ("open", _pid_file(configuration))):
         try:
             place = files.locate(path)
             if place.inode is None and place.parent and (place.read_only or not files.user.may(WRITE, place.parent)):

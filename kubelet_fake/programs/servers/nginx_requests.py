@@ -4,7 +4,7 @@ import contextlib
 import random
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from minik8s.api.network_policy import is_in_range
@@ -40,7 +40,7 @@ class Site:
     """A configuration as one nginx has loaded it."""
 
     configuration: Configuration
-    size: int
+    sources: Sequence[tuple[str, bytes]]
     logs: Mapping[str, Stream]
     addresses: Mapping[str, list[str]]
     """Of the hosts that it proxies to. It looks them up once, as nginx does."""
@@ -72,7 +72,7 @@ class Visit:
             if response.status < 400 or always:
                 response.headers |= {name: self._expand(value)}
         await self._log_access(scope, response)
-        await self.process.work((self.site.size + self.expanded) * PER_BYTE)
+        await self.process.work((sum(len(source) for _, source in self.site.sources) + self.expanded) * PER_BYTE)
         return signed(response, version_of(self.process), now())
 
     def _server(self) -> Scope:

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 from ...network.http import LARGEST_BODY, Request, Response
 from ...system.files import Files
-from ...system.inodes import Directory, Link
+from ...system.inodes import Directory
 from ...system.process import Process
 from ...system.streams import Stream
+from ..command import own_stream
 
 _TYPES = {
     ".css": "text/css",
@@ -22,7 +23,6 @@ _TYPES = {
     ".txt": "text/plain",
     ".xml": "text/xml",
 }
-_DESCRIPTORS = {"/dev/stdout": 1, "/dev/stderr": 2, "stderr": 2, "/proc/self/fd/1": 1, "/proc/self/fd/2": 2}
 
 
 def normalized(path: str) -> str:
@@ -65,6 +65,4 @@ def common_log_line(request: Request, response: Response, now: float) -> str:
 
 def open_log(process: Process, path: str) -> Stream:
     """Images link their log files to the standard streams, unless a volume covers the links."""
-    link = process.files.find(path, follow=False)
-    descriptor = _DESCRIPTORS.get(path) or _DESCRIPTORS.get(link.target if isinstance(link, Link) else "")
-    return process.stream(descriptor) if descriptor else process.files.open(path, "a")
+    return own_stream(process, "/dev/stderr" if path == "stderr" else path) or process.files.open(path, "a")

@@ -127,6 +127,8 @@ async def test_nginx_reloads_and_keeps_the_last_good_configuration(lan):
     assert (await web.command("nginx")).code == 0
     web.write(SITE, "server { listen 81; return 200 new; }")
     assert await get(web, "localhost") == "200 old"
+    assert int(web.read("/run/nginx.pid")) in web.namespace.processes
+    assert f"# configuration file {SITE}:\nserver {{ listen 81;" in (await web.command("nginx", "-T")).stdout
     assert (await web.command("nginx", "-s", "reload")).code == 0
     web.write(SITE, "nonsense;")
     assert (await web.command("nginx", "-s", "reload")).code == 1
