@@ -101,7 +101,8 @@ class Catalog:
             complete = await self._discover()
             retry = FIRST_RETRY if complete else min(retry * 2, LONGEST_RETRY)
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._outdated.wait(), None if complete else retry)
+                async with asyncio.timeout(None if complete else retry):
+                    await self._outdated.wait()
 
     async def _discover(self) -> bool:
         """Returns whether it learned of every group."""
@@ -185,7 +186,8 @@ class Watches:
     async def _fill(self, informer: Informer) -> None:
         while not informer.synced.is_set():
             try:
-                await asyncio.wait_for(informer.synced.wait(), LIST_PATIENCE)
+                async with asyncio.timeout(LIST_PATIENCE):
+                    await informer.synced.wait()
             except TimeoutError:
                 if await self._is_refused(informer.resource):
                     break

@@ -6,7 +6,8 @@ from argparse import Namespace, RawDescriptionHelpFormatter
 from collections.abc import Sequence
 from dataclasses import fields
 
-from minik8s.runtime.component import component_flags, leading
+from minik8s.runtime.component import component_flags, lead
+from minik8s.runtime.context import Context
 from minik8s.runtime.process import FatalError, run_process, run_together
 
 from . import autoscaling, batch, lifecycle, network, nodes, policy, security, storage, workloads
@@ -27,10 +28,13 @@ async def run(flags: Namespace) -> None:
     chosen = [controller for controller in choose(CONTROLLERS, flags.controllers) if controller.applies(options)]
     if not chosen:
         raise FatalError("--controllers leaves no controller to run")
-    async with leading(flags, "controller-manager") as context:
+
+    async def work(context: Context) -> None:
         log.info("starting %s", ", ".join(controller.name for controller in chosen))
         loops = [controller(context, options) for controller in chosen]
         await run_together(*(loop.run() for loop in loops))
+
+    await lead(flags, "controller-manager", work)
 
 
 def _catalogue() -> str:

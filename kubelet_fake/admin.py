@@ -1,4 +1,4 @@
-"""The admin channel: stops and starts a node's kubelet, which the Kubernetes API cannot do."""
+"""The admin channel: stops and starts a node's kubelet, and saves and restores the files of nodes and volumes."""
 
 import orjson
 from starlette.requests import Request
@@ -10,14 +10,17 @@ from minik8s.api.objects import Object
 from minik8s.api.resources import NODES
 
 from .nodes.hosts import Hosts
+from .restore import NodeFiles
 
 
-def admin_app(hosts: Hosts) -> ASGIApp:
+def admin_app(hosts: Hosts, files: NodeFiles) -> ASGIApp:
     """It checks no credentials: serve it behind `diagnostics`, which lets only admins through."""
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            response = JSONResponse(await _answer(hosts, Request(scope, receive)))
+            response = JSONResponse(await _answer(hosts, files, Request(scope, receive)))
+        except OSError as error:
+            response = JSONResponse(internal_error(f"cannot use --root-dir: {error.strerror}").status(), 500)
         except ApiError as error:
             response = JSONResponse(error.status(), error.code)
         await response(scope, receive, send)
@@ -25,12 +28,19 @@ def admin_app(hosts: Hosts) -> ASGIApp:
     return app
 
 
-async def _answer(hosts: Hosts, request: Request) -> Object:
+async def _answer(hosts: Hosts, files: NodeFiles, request: Request) -> Object:
     match request.method, request.scope["path"].strip("/").split("/"):
         case "GET", ["admin", "nodes"]:
             return {host.name: {"running": host.running} for host in hosts}
         case "PUT", ["admin", "nodes", name]:
             return _set_running(hosts, name, await request.body())
+        case "GET", ["admin", "epoch"]:
+            return files.progress()
+        case "GET", ["admin", "files"]:
+            return files.export()
+        case "PUT", ["admin", "files", epoch]:
+            files.root.stage(epoch, await request.body())
+            return {"staged": epoch}
         case _, ["admin", "nodes"] | ["admin", "nodes", _]:
             raise method_not_allowed()
     raise no_such_path()
@@ -45,8 +55,5 @@ def _set_running(hosts: Hosts, name: str, body: bytes) -> Object:
         running = None
     if not isinstance(running, bool):
         raise bad_request('the body must be {"running": true} or {"running": false}')
-    try:
-        hosts.set_running(host, running)
-    except OSError as error:
-        raise internal_error(f"cannot write to --root-dir: {error.strerror}") from error
+    hosts.set_running(host, running)
     return {"running": running}

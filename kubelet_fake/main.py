@@ -2,13 +2,14 @@
 
 from argparse import Namespace
 from collections.abc import Sequence
+from functools import partial
 
 from minik8s.runtime.client import Client
 from minik8s.runtime.clock import Clock
 from minik8s.runtime.component import serving_diagnostics, wait_for_apiserver
 from minik8s.runtime.context import open_context
 from minik8s.runtime.kubeconfig import load_kubeconfig
-from minik8s.runtime.process import FatalError, run_process, run_together
+from minik8s.runtime.process import run_process, run_together
 
 from .admin import admin_app
 from .images.catalogue import Catalogue
@@ -21,6 +22,7 @@ from .options import kubelet_flags, machines_of
 from .pods.loop import PodLoop
 from .pods.runtime import Runtime
 from .pods.sandbox import Sandboxes
+from .restore import NodeFiles, RootDir, using_root_dir, work_in_each_epoch
 from .server.app import kubelet_app
 from .server.registration import stay_registered
 from .volumes.disks import Disks
@@ -29,20 +31,23 @@ from .volumes.storage import Storage
 
 async def run(flags: Namespace, machines: Sequence[Machine]) -> None:
     async with Client.connect(load_kubeconfig(flags.kubeconfig), "kubelet") as client:
-        try:
-            hosts = Hosts(machines, client, flags.root_dir)
-            disks = Disks(flags.root_dir and flags.root_dir / "disks")
-        except OSError as error:
-            raise FatalError(f"cannot use --root-dir {flags.root_dir}: {error.strerror}") from error
-        sandboxes, storage = Sandboxes(), Storage(disks)
-        clock = Clock(flags.speed)
-        app = kubelet_app(admin_app(hosts), hosts, sandboxes, clock)
-        async with serving_diagnostics(flags, app), open_context(client, clock) as context:
-            await wait_for_apiserver(client)
-            network = Network(context)
-            pods = PodLoop(Runtime(context, network, Catalogue(flags.image_dir), storage), hosts, sandboxes)
-            parts = Heartbeats(context, hosts), NodeStatusLoop(context, hosts), pods, disks
-            await run_together(stay_registered(client, hosts, flags.secure_port), *(part.run() for part in parts))
+        await work_in_each_epoch(client, flags.root_dir, partial(work, flags, machines))
+
+
+async def work(flags: Namespace, machines: Sequence[Machine], root: RootDir, client: Client) -> None:
+    """All of this ends, and begins again, when the cluster is restored from a snapshot."""
+    with using_root_dir(flags.root_dir):
+        hosts = Hosts(machines, client, flags.root_dir)
+        disks = Disks(flags.root_dir and flags.root_dir / "disks")
+    sandboxes, storage, files = Sandboxes(), Storage(disks), NodeFiles(root, disks)
+    clock = Clock(flags.speed)
+    app = kubelet_app(admin_app(hosts, files), hosts, sandboxes, clock)
+    async with serving_diagnostics(flags, app), open_context(client, clock) as context:
+        await wait_for_apiserver(client)
+        network = Network(context)
+        pods = files.pods = PodLoop(Runtime(context, network, Catalogue(flags.image_dir), storage), hosts, sandboxes)
+        parts = Heartbeats(context, hosts), NodeStatusLoop(context, hosts), pods, disks
+        await run_together(stay_registered(client, hosts, flags.secure_port), *(part.run() for part in parts))
 
 
 def main(arguments: Sequence[str]) -> None:

@@ -4,7 +4,8 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from minik8s.api.names import dns_subdomain
-from minik8s.runtime.component import component_flags, leading
+from minik8s.runtime.component import component_flags, lead
+from minik8s.runtime.context import Context
 from minik8s.runtime.process import run_process
 
 from .scheduler import Scheduler
@@ -15,10 +16,13 @@ DEFAULT_NAME = "default-scheduler"
 
 async def run(flags: Namespace) -> None:
     admin = VerdictsEndpoint()
-    async with leading(flags, "scheduler", admin) as context:
+
+    async def work(context: Context) -> None:
         scheduler = Scheduler(context, flags.scheduler_name)
         admin.verdicts_on = scheduler.verdicts_on
         await scheduler.run()
+
+    await lead(flags, "scheduler", work, admin)
 
 
 def _name(text: str) -> str:

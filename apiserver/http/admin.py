@@ -1,12 +1,13 @@
 """The admin channel: what the Kubernetes API has no place for. It is open to the cluster's admin alone."""
 
 import orjson
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 
+from minik8s.api import epochs
 from minik8s.api.errors import ApiError
 
 from ..registry.registry import Registry
-from ..store.state import export_state, restore_state
+from ..store.state import current_epoch, export_state, restore_state
 from ..store.store import Author
 from .history import history_routes
 
@@ -22,16 +23,21 @@ def admin_routes(registry: Registry) -> APIRouter:
 
     router.include_router(history_routes(registry))
 
+    @router.get("/epoch")
+    async def read_epoch() -> dict[str, str | int]:
+        await store.durable()
+        return {"epoch": current_epoch(store), "revision": store.committed}
+
     @router.get("/state")
-    async def read_state() -> Response:
-        body = export_state(store)
+    async def read_state(revision: int = 0) -> Response:
+        body = export_state(store, revision or store.revision)
         await store.durable()
         return Response(body, media_type="application/json")
 
     @router.put("/state")
-    async def write_state(request: Request, relist: bool = True) -> Response:
+    async def write_state(request: Request, epoch: str | None = Query(None, pattern=epochs.PATTERN)) -> Response:
         """Swaps all objects for those of an earlier `GET`, in one commit."""
-        restore_state(store, await request.body(), Author(request.user.name, "restore"), relist=relist)
+        restore_state(store, await request.body(), Author(request.user.name, "restore"), epoch)
         await store.durable()
         return Response(orjson.dumps({"revision": store.committed}), media_type="application/json")
 

@@ -6,6 +6,7 @@ import time
 import orjson
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from minik8s.api import epochs
 from minik8s.api.errors import ApiError, bad_request, internal_error, too_large
 from minik8s.api.streams import REGISTRATION_PATH
 
@@ -17,6 +18,7 @@ from ..kubelets.metrics import MetricsStrategy, serve_metrics
 from ..kubelets.relay import Relay, open_relay
 from ..registry.registry import Registry
 from ..store.log import LogError
+from ..store.state import current_epoch
 from .metrics import count_request
 from .replies import Reply
 from .request import Request, parse_request
@@ -26,6 +28,7 @@ from .watch import Watch
 log = logging.getLogger(__name__)
 
 LONGEST_WARNING, LONGEST_WARNINGS = 4096, 16384
+_EPOCH = epochs.HEADER.encode()
 
 
 class Gateway:
@@ -73,11 +76,13 @@ class Gateway:
 
     async def _handle(self, request: Request, receive: Receive) -> Reply | Watch | Relay | None:
         request.user = self._authenticator.authenticate(request)
+        self._check_epoch(request)
         authorize_request(request, self._registry)
         if not request.plural and request.path != REGISTRATION_PATH:
             return None
         if request.scope["method"] != "GET":
             request.body = await _read_body(request, receive)
+            self._check_epoch(request)  # a restore may have come meanwhile
         if not request.plural:
             return await self._kubelets.register(request, receive)
         call = resolve(request, self._registry)
@@ -86,6 +91,10 @@ class Gateway:
         if type(call.kind.strategy) is MetricsStrategy:
             return await serve_metrics(request, call, self._kubelets)
         return Watch(request, call) if request.verb == "watch" else perform(request, call)
+
+    def _check_epoch(self, request: Request) -> None:
+        if (theirs := request.header(_EPOCH)) and theirs != (ours := current_epoch(self._registry.store)):
+            raise epochs.epoch_ended(ours)
 
 
 def not_written(error: LogError) -> ApiError:

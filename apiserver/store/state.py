@@ -2,7 +2,8 @@
 
 import orjson
 
-from minik8s.api.errors import bad_request
+from minik8s.api import epochs
+from minik8s.api.errors import bad_request, expired
 from minik8s.api.objects import Object, labels_of
 
 from .collection import Collection
@@ -12,22 +13,39 @@ FORMAT = 1
 _LEASES = "leases.coordination.k8s.io"
 
 
-def export_state(store: Store) -> bytes:
-    collections = (collection for collection in store if len(collection) and collection.name != CUTS)
-    objects = {c.name: {record.key: orjson.Fragment(record.data) for record in c.records()} for c in collections}
-    return orjson.dumps({"format": FORMAT, "revision": store.revision, "objects": objects})
+def export_state(store: Store, revision: int) -> bytes:
+    if not store.compacted <= revision <= store.revision:
+        raise expired(
+            f"revision {revision} is not in the history, which runs from {store.compacted} to {store.revision}"
+        )
+    objects = {
+        collection.name: found
+        for collection in store
+        if collection.name != CUTS
+        and (found := {record.key: orjson.Fragment(record.data) for record in collection.records_at(revision)})
+    }
+    return orjson.dumps({"format": FORMAT, "revision": revision, "objects": objects})
 
 
-def restore_state(store: Store, document: bytes, author: Author, *, relist: bool) -> None:
-    """Writes the difference as new changes, so the revision only moves forward.
+def current_epoch(store: Store) -> str:
+    return store.collection(CUTS).derived(_stored_epoch)
 
-    Without `relist`, watchers get those changes as ordinary events.
+
+def _stored_epoch(cuts: Collection) -> str:
+    return record.object()["epoch"] if (record := cuts.get("epoch")) else epochs.FIRST
+
+
+def restore_state(store: Store, document: bytes, author: Author, epoch: str | None) -> None:
+    """Writes the difference as new changes, so the revision only moves forward, and makes every watcher relist.
+
+    With an `epoch`, that begins in the same commit.
     """
     wanted = _read(document)
     for name in sorted(wanted.keys() | {collection.name for collection in store} - {CUTS}):
         _restore(store, store.collection(name), wanted.get(name, {}), author)
-    if relist:
-        store.cut_history(author)
+    if epoch:
+        store.write(store.collection(CUTS), "epoch", orjson.dumps({"epoch": epoch}), {}, author)
+    store.cut_history(author)
 
 
 def _restore(store: Store, collection: Collection, wanted: dict[str, Object], author: Author) -> None:
@@ -57,7 +75,8 @@ def _read(document: bytes) -> dict[str, dict[str, Object]]:
         if state["format"] != FORMAT:
             raise bad_request(f"the state has format {state['format']}, and this minik8s reads format {FORMAT}")
         objects: dict[str, dict[str, Object]] = state["objects"]
-        if all(isinstance(obj["metadata"], dict) for keyed in objects.values() for obj in keyed.values()):
+        every = (obj for keyed in objects.values() for obj in keyed.values())
+        if CUTS not in objects and all(isinstance(obj["metadata"], dict) for obj in every):
             return objects
     except (ValueError, LookupError, TypeError, AttributeError):
         pass

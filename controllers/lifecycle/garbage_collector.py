@@ -66,7 +66,8 @@ class GarbageCollector(ManagedLoop):
         pause = FIRST_PAUSE
         while self._unwatched() and not self._needed.is_set():
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._needed.wait(), pause)
+                async with asyncio.timeout(pause):
+                    await self._needed.wait()
             pause = PAUSE
             for resource in self._unwatched()[:1]:
                 self.watches.open(resource)

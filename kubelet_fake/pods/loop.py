@@ -51,6 +51,11 @@ class PodLoop(Loop[PodKey]):
         for host in hosts:
             runtime.network.node_interface(host.name, host.machine.address)
 
+    @property
+    def has_resumed(self) -> bool:
+        """Whether every pod that was running before this loop began is running again."""
+        return all(informer.synced.is_set() for informer in self._informers) and not self._inherited
+
     def acting_for(self, key: PodKey) -> tuple[Client, Source]:
         return key[0].client, key[0].source
 

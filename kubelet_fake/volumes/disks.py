@@ -72,7 +72,14 @@ class Disks:
 
     async def save(self) -> bool:
         """On return the folder holds every change so far, unless the answer is False."""
-        failed = await asyncio.shield(asyncio.wrap_future(self._writer.submit(self._write, self._take_changes())))
+        writing = self._writer.submit(self._write, self._take_changes())
+        return self._retry_later(await asyncio.shield(asyncio.wrap_future(writing)))
+
+    def flush(self) -> bool:
+        """Like `save`, but nothing else runs meanwhile."""
+        return self._retry_later(self._writer.submit(self._write, self._take_changes()).result())
+
+    def _retry_later(self, failed: list[DiskName]) -> bool:
         for key in failed:
             self._mark(key)
         return not failed

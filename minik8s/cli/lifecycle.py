@@ -15,7 +15,7 @@ from minik8s.api.resources import NODES
 from minik8s.cluster import control
 from minik8s.cluster.admin import Admin
 from minik8s.cluster.components import APISERVER, CONTROLLER_MANAGER, KUBELET, SCHEDULER, component_named
-from minik8s.cluster.home import NOT_RUNNING, ClusterError, Home
+from minik8s.cluster.home import ClusterError, Home
 from minik8s.cluster.readiness import wait_until_usable
 from minik8s.cluster.report import Report
 from minik8s.cluster.settings import MOST_NODES, Settings
@@ -162,22 +162,13 @@ def switch(home: Home, target: str, running: bool) -> None:
         what, effect = f"The node {name}", "it sends no heartbeats, and turns NotReady after the grace period"
     else:
         name = component_named(target, "node/NAME")
-        changed = _switch_component(home, name, running)
+        supervised_settings(home, f"{'start' if running else 'stop'} {name}")
+        changed = control.switch(home, name, running)
         what, effect = f"The {name}", _WITHOUT[name]
     if running:
         print(f"{what} is {'running' if changed else 'already running'}.")
     else:
         print(f"{what} is {'stopped' if changed else 'already stopped'}: {effect}.\n{_to_start(target)}")
-
-
-def _switch_component(home: Home, name: str, running: bool) -> bool:
-    with home.locked():
-        old = supervised_settings(home, f"{'start' if running else 'stop'} {name}")
-        if not control.supervisor_of(home):
-            raise ClusterError(NOT_RUNNING)
-        stopped = sorted(set(old.stopped) - {name} if running else {*old.stopped, name})
-        control.apply(home, old, replace(old, stopped=stopped), awaited=[name])
-    return stopped != old.stopped
 
 
 def _switch_node(home: Home, name: str, running: bool) -> bool:

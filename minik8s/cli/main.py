@@ -12,6 +12,8 @@ from minik8s.api.errors import ApiError
 from minik8s.cluster.components import COMPONENTS, SUPERVISOR, component_named, run_main
 from minik8s.cluster.home import ClusterError, Home
 
+from . import snapshot
+
 app = typer.Typer(
     name="minik8s",
     help="A Kubernetes control plane that starts in a second. Its state is in $MINIK8S_HOME, if that is set.",
@@ -21,6 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.add_typer(snapshot.app, name="snapshot")
 
 ComponentName = Annotated[str, Argument(metavar="COMPONENT", help=", ".join(COMPONENTS))]
 Target = Annotated[str, Argument(metavar="COMPONENT|node/NAME", help=f"{', '.join(COMPONENTS)}, or a node")]
@@ -63,7 +66,9 @@ def up(
 
 
 @app.command()
-def down(delete: Annotated[bool, Option("--delete", help="Delete its objects, keys and logs too.")] = False) -> None:
+def down(
+    delete: Annotated[bool, Option("--delete", help="Delete its objects, snapshots, keys and logs too.")] = False,
+) -> None:
     """Stop the cluster, and keep its data."""
     from .lifecycle import down
 

@@ -95,6 +95,12 @@ def show_status(home: Home, as_json: bool) -> bool:
     return status.running and all(its.state in (RUNNING, STOPPED) for its in status.components.values())
 
 
+def print_table(rows: list[list[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("   ".join(map(str.ljust, row, widths)).rstrip())
+
+
 def _print(status: Status) -> None:
     print(f"minik8s is running: Kubernetes {KUBERNETES_VERSION} at {status.server}, speed {status.speed:g}")
     print(f"Kubeconfig: {status.kubeconfig}\n")
@@ -103,9 +109,7 @@ def _print(status: Status) -> None:
         uptime = "-" if its.uptime is None else age(its.uptime)
         flags = " ".join(f"--{flag}={value}" for flag, value in its.flags.items()) or "-"
         rows.append([name, its.state, str(its.pid or "-"), str(its.port), uptime, str(its.restarts), flags])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("   ".join(map(str.ljust, row, widths)).rstrip())
+    print_table(rows)
     if status.nodes:
         print()
     for state in dict.fromkeys(status.nodes.values()):

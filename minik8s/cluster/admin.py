@@ -33,12 +33,16 @@ class Admin:
             "user-agent": f"minik8s/{KUBERNETES_VERSION}",
             "content-type": "application/strategic-merge-patch+json" if method == "PATCH" else "application/json",
         }
+        connection = None
         try:
             connection = self._connections.pop(component, None) or self._connect(component)
-            connection.request(method, path, None if body is None else json.dumps(body).encode(), headers)
+            content = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
+            connection.request(method, path, content, headers)
             response = connection.getresponse()
             text = response.read().decode(errors="replace")
         except (OSError, http.client.HTTPException) as error:
+            if connection:
+                connection.close()
             raise UnreachableError(f"the {component} does not answer: {error}. See `minik8s status`.") from error
         self._connections[component] = connection
         if response.status < 300:
@@ -46,6 +50,10 @@ class Admin:
         if response.getheader("content-type", "").startswith("application/json") and '"message"' in text:
             raise ApiError.from_status(json.loads(text))
         raise ApiError(response.status, response.reason, text.strip())
+
+    def close(self) -> None:
+        while self._connections:
+            self._connections.popitem()[1].close()
 
     def is_healthy(self, component: str) -> bool:
         try:

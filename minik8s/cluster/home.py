@@ -52,6 +52,10 @@ class Home:
         return self.root / "data"
 
     @property
+    def snapshots(self) -> Path:
+        return self.root / "snapshots"
+
+    @property
     def logs(self) -> Path:
         return self.root / "logs"
 
@@ -105,7 +109,16 @@ class Home:
 
     @property
     def _contents(self) -> tuple[Path, ...]:
-        return self.kubeconfig, self.settings, self.pki, self.credentials, self.data, self.logs, self.run
+        return (
+            self.kubeconfig,
+            self.settings,
+            self.pki,
+            self.credentials,
+            self.data,
+            self.snapshots,
+            self.logs,
+            self.run,
+        )
 
 
 def private_folder(path: Path) -> Path:
@@ -129,5 +142,9 @@ def write_private(path: Path, content: bytes, *, durable: bool = False) -> None:
                 file.flush()
                 os.fsync(file.fileno())
         draft.replace(path)
+        if durable:
+            with contextlib.ExitStack() as stack:
+                stack.callback(os.close, folder := os.open(path.parent, os.O_RDONLY))
+                os.fsync(folder)
     finally:
         draft.unlink(missing_ok=True)

@@ -27,7 +27,7 @@ FIRST_BACKOFF, LONGEST_BACKOFF = 0.1, 10.0
 STEADY_AFTER = 30
 """A process that has run for this many seconds starts its back-off afresh."""
 RENEWAL_PERIOD = 24 * 3600
-LONGEST_SLEEP = 15
+LONGEST_SLEEP, OWNER_CHECK_PERIOD = 15, 0.5
 
 _USED_BY_ALL = ("yaml", "starlette.responses", *(f"minik8s.runtime.{m}" for m in ("flags", "metrics", "serving")))
 _USED_BY_CLIENTS = ("minik8s.runtime.component", "minik8s.runtime.controller")
@@ -53,8 +53,9 @@ class Process:
 
 
 class Supervisor:
-    def __init__(self, home: Home) -> None:
-        self._home = home
+    def __init__(self, home: Home, owner: int | None) -> None:
+        """A cluster for tests has an `owner`: our parent, which it does not outlive. It alone can inject faults."""
+        self._home, self._owner = home, owner
         self._signals, wakeup = os.pipe()
         os.set_blocking(wakeup, False)
         signal.set_wakeup_fd(wakeup)
@@ -79,7 +80,7 @@ class Supervisor:
             self._reap()
             # Once the state folder is gone, no command could find us to stop us.
             abandoned = not is_still_at(self._pid_file, self._home.pid_file(SUPERVISOR))
-            if abandoned or signal.SIGTERM in received or signal.SIGINT in received:
+            if abandoned or self._is_orphaned() or signal.SIGTERM in received or signal.SIGINT in received:
                 self._ending = True
             elif not self._ending and (signal.SIGHUP in received or time.time() > self._renew_at):
                 try:
@@ -88,6 +89,12 @@ class Supervisor:
                     self._problem = str(error)
                     self._note(f"carrying on as before: {error}")
         self._note("stopped")
+        if self._is_orphaned():
+            self._home.delete()
+
+    def _is_orphaned(self) -> bool:
+        """A pipe from the owner would not tell, since whatever the owner has forked would hold it open."""
+        return self._owner is not None and self._owner != os.getppid()
 
     def _load(self) -> None:
         """Reads the settings, and sees to the certificates."""
@@ -103,7 +110,8 @@ class Supervisor:
 
         def launch(name: str) -> Launch:
             written = max(path.stat().st_mtime_ns for path in (home.credentials / name).iterdir())
-            return Launch(settings.arguments(home, name), written)
+            faults = ["--enable-fault-injection"] if self._owner and name == APISERVER else []
+            return Launch(settings.arguments(home, name) + faults, written)
 
         self._wanted = {name: launch(name) for name in COMPONENTS if name not in settings.stopped}
 
@@ -151,7 +159,7 @@ class Supervisor:
     def _wait(self) -> bytes:
         """Copies output to the logs until something is due, and returns the signals that came."""
         due = [moment for process in self._processes for moment in (process.kill_at, process.start_at) if moment]
-        until = min(due, default=time.monotonic() + LONGEST_SLEEP)
+        until = min([*due, time.monotonic() + (OWNER_CHECK_PERIOD if self._owner else LONGEST_SLEEP)])
         while ready := select.select([self._signals, *self._outputs], [], [], max(until - time.monotonic(), 0))[0]:
             for output in self._outputs.keys() & ready:
                 if text := os.read(output, 1 << 16):
@@ -195,7 +203,7 @@ def _import_for_children(modules: tuple[str, ...]) -> None:
             importlib.import_module(module)
 
 
-def main(home: Home) -> None:
+def main(home: Home, owner: int | None = None) -> None:
     os.umask(0o077)
     os.chdir("/")  # so as to keep no folder of the user's busy
     gc.set_threshold(50_000, 20, 50)  # imports make little garbage, and looking for it slows every start
@@ -204,10 +212,10 @@ def main(home: Home) -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 10240 if hard < 0 else min(hard, 10240)), hard))
     child.set_title(SUPERVISOR)
     try:
-        Supervisor(home).run()
+        Supervisor(home, owner).run()
     except ClusterError as error:
         sys.exit(f"error: {error}")
 
 
 if __name__ == "__main__":
-    main(Home(Path(sys.argv[1])))
+    main(Home(Path(sys.argv[1])), *map(int, sys.argv[2:]))

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import copy
-from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
 from typing import Any, Self
 from urllib.parse import urlencode
 
@@ -13,6 +13,7 @@ import orjson
 from httpx_aiohttp import AiohttpTransport
 
 from minik8s import KUBERNETES_VERSION
+from minik8s.api import epochs
 from minik8s.api.errors import ApiError, UnreachableError
 from minik8s.api.objects import Key, Object, key_of, namespace_of
 from minik8s.api.resources import Resource
@@ -41,6 +42,7 @@ class Client:
         self._transport, self._server, self._component = transport, server, component
         self._slots = asyncio.Semaphore(MOST_IN_FLIGHT)
         self._headers = {"accept": JSON, "user-agent": f"{component}/{KUBERNETES_VERSION}"}
+        self._on_new_epoch: Callable[[str], None] | None = None
         if token:
             self._headers["authorization"] = f"Bearer {token}"
 
@@ -57,6 +59,12 @@ class Client:
         """A client on the same connections whose writes are recorded as `actor`'s: a controller, or a node."""
         other = copy.copy(self)
         other._headers = self._headers | {"user-agent": f"{self._component}/{KUBERNETES_VERSION} actor/{actor}"}
+        return other
+
+    def in_epoch(self, epoch: str, on_new_epoch: Callable[[str], None]) -> Self:
+        """A client that the API server refuses once the cluster has been restored, and that then calls back."""
+        other = copy.copy(self)
+        other._headers, other._on_new_epoch = self._headers | {epochs.HEADER: epoch}, on_new_epoch
         return other
 
     def unqueued(self) -> Self:
@@ -157,7 +165,10 @@ class Client:
             return response
         body = await response.aread()
         if response.headers.get("content-type", "").startswith(JSON):
-            raise ApiError.from_status(orjson.loads(body))
+            error = ApiError.from_status(orjson.loads(body))
+            if self._on_new_epoch and (epoch := epochs.epoch_in(error)):
+                self._on_new_epoch(epoch)
+            raise error
         raise ApiError(response.status_code, "", body.decode(errors="replace").strip())
 
     def _unreachable(self, error: Exception) -> UnreachableError:

@@ -4,18 +4,20 @@ import asyncio
 import contextlib
 import logging
 from argparse import Namespace
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 
 import prometheus_client
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from minik8s.api import epochs
 from minik8s.api.errors import ApiError
 from minik8s.api.streams import KUBELET_CLIENT
 
 from .client import Client
 from .clock import Clock
 from .context import Context, open_context
+from .epochs import work_through
 from .events import Source
 from .flags import Flags
 from .kubeconfig import load_kubeconfig
@@ -29,7 +31,7 @@ MONITORING_GROUP = "system:monitoring"
 
 
 def component_flags(name: str, description: str) -> Flags:
-    """The flags that `leading` reads. `name` is `controller-manager` or `scheduler`."""
+    """The flags that `lead` reads. `name` is `controller-manager` or `scheduler`."""
     flags = Flags(name, description)
     flags.add_client_flags()
     flags.add_serving_flags(port=0)
@@ -38,26 +40,36 @@ def component_flags(name: str, description: str) -> Flags:
     return flags
 
 
-@contextlib.asynccontextmanager
-async def leading(flags: Namespace, name: str, admin: ASGIApp | None = None) -> AsyncIterator[Context]:
-    """Serves health and metrics, connects, and waits to be the leader. The body does the component's work.
+async def lead(
+    flags: Namespace, name: str, work: Callable[[Context], Awaitable[None]], admin: ASGIApp | None = None
+) -> None:
+    """Serves health and metrics, connects, waits to be the leader, and does the `work`: anew after each restore.
 
-    Check your own flags first: with `--check-flags`, the process ends here.
+    Check your own flags first: with `--check-flags`, this is all.
     """
     candidacy = Candidacy.from_flags(flags) if flags.leader_elect else None
     if flags.check_flags:
-        raise asyncio.CancelledError  # ends the process as a signal does, with exit code 0
+        return
+
+    async def work_with(client: Client) -> None:
+        nonlocal lease
+        await wait_for_apiserver(client)  # which also finds out if this is the wrong epoch
+        async with open_context(client, Clock(flags.speed)) as context:
+            if lease:
+                news = f"{lease['spec']['holderIdentity']} became leader"
+                context.events.record(client, Source(f"kube-{name}"), lease, "LeaderElection", news)
+                lease = None
+            await work(context)
+
     async with contextlib.AsyncExitStack() as stack:
         client = await stack.enter_async_context(Client.connect(load_kubeconfig(flags.kubeconfig), f"kube-{name}"))
         await stack.enter_async_context(serving_diagnostics(flags, admin))
         await wait_for_apiserver(client)
+        # Leadership outlasts a restore, and all work has stopped by the time the lease is released.
         lease = await stack.enter_async_context(Election(client, candidacy).lead()) if candidacy else None
-        # Entered last and so left first: all work has stopped by the time the lease is released.
-        context = await stack.enter_async_context(open_context(client, Clock(flags.speed)))
-        if lease:
-            news = f"{lease['spec']['holderIdentity']} became leader"
-            context.events.record(client, Source(f"kube-{name}"), lease, "LeaderElection", news)
-        yield context
+        epoch = epochs.FIRST
+        while True:
+            epoch = await work_through(epoch, client, work_with)
 
 
 async def wait_for_apiserver(client: Client) -> None:

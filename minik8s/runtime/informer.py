@@ -214,6 +214,11 @@ class Informers:
             self._running[resource] = informer, self._tasks.create_task(informer.run())
         return self._running[resource][0]
 
+    @property
+    def version(self) -> int:
+        """No cache holds a change that is newer than this."""
+        return max((informer.version for informer, _ in self._running.values()), default=0)
+
     def running(self, resource: Resource) -> Informer | None:
         return self._running[resource][0] if resource in self._running else None
 
