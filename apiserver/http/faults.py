@@ -60,7 +60,7 @@ class Fault(BaseModel):
         resource = f"{request.plural}/{request.subresource}".rstrip("/")
         return (
             (self.times is None or self._strikes < self.times)
-            and request.verb in (self.verbs or [request.verb])
+            and (not self.verbs or request.verb in self.verbs)
             and resource in (self.resources or [resource])
             and self.agent in (agent := request.header(b"user-agent"))
             and not agent.startswith(_COMMANDS)

@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from minik8s.api import epochs
 from minik8s.api.errors import ApiError
+from minik8s.api.objects import Object
 from minik8s.api.streams import KUBELET_CLIENT
 
 from .client import Client
@@ -50,6 +51,7 @@ async def lead(
     candidacy = Candidacy.from_flags(flags) if flags.leader_elect else None
     if flags.check_flags:
         return
+    lease: Object | None = None
 
     async def work_with(client: Client) -> None:
         nonlocal lease

@@ -25,7 +25,8 @@ class _Pool:
         from .cluster import ApiError, Cluster, ClusterError
 
         key = repr(sorted(options.items()))
-        cluster = self._kept[key] = self._kept.pop(key, None) or Cluster(**options)
+        cluster = self._kept.pop(key) if key in self._kept else Cluster(**options)
+        self._kept[key] = cluster
         if len(self._kept) > MOST_KEPT:
             self._kept.pop(next(iter(self._kept))).close()
         try:

@@ -4,6 +4,7 @@ import contextlib
 
 from minik8s.api.conditions import is_true
 from minik8s.api.resources import NODES, SERVICE_ACCOUNTS, STORAGE_CLASSES
+from minik8s.testing import Cluster
 from tests.harness.stack import Stack
 from tests.harness.supervised import Supervised
 
@@ -16,8 +17,8 @@ WORKERS = ("node01", "node02")
 def whole_cluster(flavour, folder):
     """Each flavour has our kubelet, with a tainted `controlplane` and two workers."""
     if flavour == "minik8s":
-        with Supervised(folder) as cluster:
-            yield cluster
+        with Cluster() as cluster:
+            yield Supervised.of(cluster, folder)
         return
     with Stack(folder) as stack:
         stack.start_apiserver(real=True)

@@ -14,9 +14,14 @@ class Supervised(Cluster):
 
     command = (sys.executable, "-P", "-m", "minik8s.cli")
 
-    def __init__(self, folder, *up_flags):
-        self.home, self._up_flags = folder / "state", up_flags
+    def __init__(self, folder, *up_flags, home=None):
+        self.home, self._up_flags = home or folder / "state", up_flags
         super().__init__(folder, self.home / "admin.kubeconfig", keys=self.home / "pki")
+
+    @classmethod
+    def of(cls, cluster, folder):
+        """The same view of a running `minik8s.testing.Cluster`, such as the `minik8s` fixture's."""
+        return cls(folder, home=cluster.home)
 
     def __enter__(self):
         self.minik8s("up", *self._up_flags)

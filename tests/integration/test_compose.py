@@ -112,7 +112,11 @@ def test_the_services_form_a_cluster_that_the_commands_find(tmp_path):
         cluster.kubectl("rollout", "status", "deployment/web", "--timeout=60s")
         assert "Nodes Ready: controlplane, node01\n" in cluster.minik8s("status") + "\n"
         assert "workqueue_depth" in cluster.minik8s("metrics", "controller-manager")
+        cluster.minik8s("snapshot", "save", "web")
+        cluster.kubectl("delete", "deployment", "web")
         assert "is stopped" in cluster.minik8s("stop", "node/node01")
+        cluster.minik8s("snapshot", "restore", "web")
+        assert cluster.status()["nodes"]["node01"] == "Ready"
         assert "Use `docker compose stop scheduler`" in cluster.refusal("stop", "scheduler")
         assert "Use `docker compose down --volumes`" in cluster.refusal("down", "--delete")
     assert [process.returncode for process in cluster.processes.values()] == [0] * 4
