@@ -79,9 +79,18 @@ class Command(Options):
             for line in whole:
                 await self.process.work(STEP)
                 yield line + end
-            bounded(len(partial), LONGEST_LINE)
+            if len(partial) > LONGEST_LINE:
+                await self._swell(stream, end)
         if partial:
             yield partial
+
+    async def _swell(self, stream: Stream, end: bytes) -> None:
+        """The real command would keep a line of any length, which is how `tail /dev/zero` gets a container killed."""
+        size = LONGEST_LINE
+        while self.process.namespace.memory_limit and (data := await stream.read()) and end not in data:
+            self.process.use_memory(size := size + len(data))
+            await self.process.work()
+        raise CommandError("out of memory")
 
     async def all_lines(self, names: Sequence[str] | None = None) -> AsyncIterator[bytes]:
         """Of all inputs, without their newlines."""

@@ -156,7 +156,9 @@ class Files:
     def make_directories(self, path: str) -> None:
         steps = path[: LONGEST_PATH + 1].split("/")
         for end in range(1, len(steps) + 1):
-            if (partial := "/".join(steps[:end])) and not isinstance(self.find(partial), Directory):
+            if steps[end - 1] not in ("", ".") and not isinstance(
+                self.find(partial := "/".join(steps[:end])), Directory
+            ):
                 self.make_directory(partial)
 
     def create(self, path: str, inode: T) -> T:

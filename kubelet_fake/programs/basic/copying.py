@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ...system.errors import failure
 from ...system.inodes import Directory, File, Inode, Link
 from ...system.streams import CHUNK, OpenFile, Stream
-from ..command import MOST_HELD, STEP, Command, command
+from ..command import MOST_HELD, STEP, Command, bounded, command
 from ..options import CommandError
 from ..tree import Entry, base_name, join, walk
 from ..units import byte_count, human
@@ -127,6 +127,7 @@ async def mv(run: Command) -> None:
                 await _move(run, source, target)
 
 
+_LARGEST_BLOCK = 16 * 1024**3
 _DD_FLAGS = {
     "conv": {"notrunc", "fsync", "fdatasync", "noerror"},
     "status": {"none", "noxfer", "progress"},
@@ -168,7 +169,7 @@ async def dd(run: Command) -> None:
     wanted = byte_count(settings.get("count", str(MOST_HELD**2))) * size
     clock, copied = run.process.namespace.clock, 0
     began = clock.now()
-    run.process.use_memory(size)
+    run.process.use_memory(bounded(size, _LARGEST_BLOCK))
     async with run.attempt(f"can't open '{settings.get('if', '-')}'"):
         source = run.open(settings.get("if", "-"))
     if run.exit_code:

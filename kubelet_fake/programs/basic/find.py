@@ -136,6 +136,7 @@ class _Expression:
 
         async def act(entry: Entry) -> bool:
             if argv[-1:] == [";"]:
+                await run.process.work()
                 return await start(run, [part.replace("{}", entry.path, 64) for part in argv[:-1]]).wait() == 0
             if argv:
                 paths.append(entry.path)

@@ -3,11 +3,11 @@
 import asyncio
 import contextlib
 import re
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 
 from ...system.process import SIGHUP, SIGKILL, Process, ignore
 from ...system.streams import LONGEST_LINE, Stream
-from ..command import Command, bounded, command, decoded
+from ..command import STEP, Command, bounded, command, decoded
 from ..options import CommandError
 from ..units import duration
 from .clock import format_time, pause
@@ -115,13 +115,11 @@ async def watch(run: Command) -> None:
         await pause(run.process, seconds)
 
 
-def _words(line: str) -> list[str]:
-    words = []
+def _words(line: str) -> Iterator[str]:
     for match in _WORD.finditer(line):
         if match[1]:
             raise CommandError(f"unmatched {'single' if match[1] == chr(39) else 'double'} quote")
-        words.append(re.sub(r"""\\(.)|'([^']*)'|"([^"]*)\"""", r"\1\2\3", match[0]))
-    return words
+        yield (re.sub(r"""\\(.)|'([^']*)'|"([^"]*)\"""", r"\1\2\3", match[0]))
 
 
 async def _batches(run: Command) -> AsyncIterator[list[str]]:
@@ -131,8 +129,11 @@ async def _batches(run: Command) -> AsyncIterator[list[str]]:
     is_first, size = True, 0
     async for data in run.lines(run.open(run.get("a", "-")), end.encode(errors="replace")):
         line = decoded(data).removesuffix(end)
-        words = [line] if run.last("0", "d") else [line.lstrip()] * bool(line.strip()) if "I" in run else _words(line)
+        words: Iterable[str] = (
+            [line] if run.last("0", "d") else [line.lstrip()] * bool(line.strip()) if "I" in run else _words(line)
+        )
         for word in words:
+            await run.process.work(STEP)
             batch.append(word)
             if (size := size + len(word)) > LONGEST_LINE // 8 or len(batch) == most:
                 yield batch
@@ -153,6 +154,7 @@ async def xargs(run: Command) -> int:
             argv = [word.replace(run.get("I"), batch[0]) for word in template]
         if "t" in run:
             await run.write(" ".join(argv) + "\n", 2)
+        await run.process.work()
         running.append(start(run, argv, {0: Stream()}))
         if len(running) >= at_once:
             codes.add(await running.pop(0).wait())

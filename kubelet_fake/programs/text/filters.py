@@ -49,7 +49,7 @@ async def wc(run: Command) -> None:
 @command("c|count d|repeated u|unique i|ignore-case f|skip-fields= s|skip-chars= w|check-chars=", most=2)
 async def uniq(run: Command) -> None:
     output = run.open([*run.operands, "-", "-"][1], "w")
-    fields = re.compile(rb"(?:[ \t]*+[^ \t]++){0,%d}" % min(run.number("f", 0), 1000))
+    fields = re.compile(rb"(?:[ \t]*+[^ \t]*+){0,%d}" % min(run.number("f", 0), 1000))
     first, first_key, count = b"", None, 0
 
     async def flush() -> None:

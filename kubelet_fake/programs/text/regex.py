@@ -11,7 +11,7 @@ from ..command import STEP, decoded
 from ..options import CommandError
 
 _LONGEST_PATTERN, _MOST_STEPS = 32 * 1024, 50_000_000
-BRACKETS = rb"\[\^?+\]?+(?:\[:[a-z]++:\]|[^]])*+\]"
+BRACKETS = rb"\[\^?+\]?+(?:\[:[a-z]++:\]|[^]]){0,256}+\]"
 _TOKEN = re.compile(BRACKETS + rb"|\\x[0-9a-fA-F]{2}|\\.|.", re.DOTALL)
 _IN_BRACKETS = re.compile(rb"\[:[a-z]+:\]|\\[ntr]|\\.|.", re.DOTALL)
 _ESCAPES = {b"<": rb"\b", b">": rb"\b", b"`": rb"\A", b"'": rb"\z"} | {
@@ -101,12 +101,14 @@ class Regex:
         self._engine = _compiled(pattern, extended, perl, escapes, ignore_case, whole)
         self.groups: int = self._engine.groups
         self._size: int = self._engine.programsize
+        self._unpaid = (len(pattern) + self._size) * STEP / 16
 
     async def search(self, process: Process, text: bytes, start: int = 0) -> Match | None:
         steps = (len(text) - start) * self._size
         if steps * (1 + self.groups // 10) > _MOST_STEPS:
             raise CommandError("line too long for this regular expression")
-        await process.work(STEP * 2 + steps * PER_BYTE / 16)
+        compiling, self._unpaid = self._unpaid, 0
+        await process.work(compiling + STEP * 2 + steps * PER_BYTE / 16)
         match: Match | None = self._engine.search(text, start)
         return match
 

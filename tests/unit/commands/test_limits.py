@@ -17,65 +17,9 @@ from tests.unit.commands.test_transcripts import CASES, FILES, workplace
 
 pytestmark = pytest.mark.looptime
 NAMES = [name for area in (basic, text) for names in area.PROGRAMS.values() for name in names.split()]
-WORDS = [
-    *FILES,
-    *(
-        "",
-        " ",
-        *[
-            "d",
-            "d/link",
-            "/",
-            ".",
-            "..",
-            "-",
-            "--",
-            "new/",
-            "missing",
-            "0",
-            "1",
-            "2",
-            "-1",
-            "+2",
-            "1-2",
-            "2,1",
-            "1.5",
-            "1k",
-            "99999999999999999999",
-            "nan",
-        ],
-    ),
-    *[
-        "%",
-        "%s",
-        "+%9",
-        "@1e99",
-        "\\",
-        "[",
-        "[a-",
-        "(",
-        ")",
-        "a{9999}",
-        "*",
-        "{}",
-        ";",
-        "+",
-        "é",
-        "²",
-        "�",
-        "\x00",
-        "=",
-        "a=b",
-        ":",
-        "u+x",
-        "bs=1",
-        "of=x",
-        "seek=9",
-        "-name",
-        "-size",
-        "-perm",
-    ],
-]
+_PLAIN = "d d/link / . .. - -- new/ missing 0 1 2 -1 +2 1-2 2,1 1.5 1k 99999999999999999999 nan"
+_ODD = "% %s +%9 @1e99 \\ [ [a- ( ) a{9999} * {} ; + é ² \udcff \0 = a=b : u+x bs=1 of=x seek=9 -name -size -perm"
+WORDS = [*FILES, "", " ", *_PLAIN.split(), *_ODD.split()]
 INTERNAL_ERROR = "minik8s failed to simulate"
 
 
@@ -98,6 +42,7 @@ async def survives(argv, stdin=FILES["fruit"]):
     return INTERNAL_ERROR not in running.stderr.text
 
 
+@pytest.mark.sampled(30)
 @pytest.mark.parametrize("name", NAMES)
 async def test_any_arguments(name):
     chance, usage = random.Random(name), (await Machine().command(name, "--help")).stdout
@@ -169,3 +114,9 @@ async def test_an_endless_loop_lets_others_run_and_can_be_killed(script):
         await asyncio.sleep(0)
     machine.namespace.kill_all()
     assert (await running.result()).code == 137
+
+
+async def test_an_endless_line_takes_a_container_over_its_memory_limit():
+    machine = Machine(memory_limit=4 * 2**20)
+    assert (await machine.run("yes $(seq 999) | tr -d '\\n' | tail")).code == 137
+    assert machine.namespace.out_of_memory

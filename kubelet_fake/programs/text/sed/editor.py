@@ -40,7 +40,8 @@ class _Editor:
         self.number, self.terminated, self.owes_newline, self.replaced, self.quit = 0, True, False, False, False
         self.last_regex: Regex | None = None
         for one in script:
-            one.active_since = 0 if one.first == Address(b"") else None
+            one.has_begun = one.first == Address(b"")
+            one.active_since = 0 if one.has_begun else None
 
     async def _lines(self, names: list[str]) -> AsyncIterator[bytes]:
         async for _, stream in self.run.inputs(names):
@@ -90,13 +91,16 @@ class _Editor:
         if not one.first or not one.last:
             return not one.first or await self.is_at(one.first)
         begins = one.active_since is None
-        if begins and not await self.is_at(one.first):
+        # A range also begins if `n` or a jump has passed over its first line.
+        overdue = one.first == Address(b"", one.first.number) and not one.has_begun and self.number > one.first.number
+        if begins and not overdue and not await self.is_at(one.first):
             return False
+        one.has_begun = True
         since = self.number if one.active_since is None else one.active_since
         if one.last.kind in (b"", b"+"):
             final = one.last.number + since * (one.last.kind == b"+")
             one.active_since = since if self.number < final else None
-            return begins or self.number <= final
+            return (begins and not overdue) or self.number <= final
         ends = (not begins or one.last.kind == b"$") and await self.is_at(one.last)
         one.active_since = None if ends else since
         return True

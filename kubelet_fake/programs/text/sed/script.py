@@ -34,6 +34,7 @@ class Instruction:
     flags: bytes = b""
     active_since: int | None = None
     """The line on which its range began, while it is inside that range."""
+    has_begun: bool = False
 
 
 def _replacement(text: bytes, regex: Regex | None) -> list[bytes | int]:
