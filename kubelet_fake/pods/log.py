@@ -63,6 +63,11 @@ class Log:
             self._writers.pop().log = None
         self._wake()
 
+    def replay(self, listener: Callable[[int, bytes], None]) -> None:
+        """Tells a new listener all that was printed, a prompt that ends in no newline included."""
+        for fd, text in (*((line.fd, line.text) for line in self.lines), *self._unfinished.items()):
+            listener(fd, text)
+
     async def read(self, tail: int | None = None, *, follow: bool = False) -> AsyncIterator[list[Line]]:
         """Batches of lines: all, or the last `tail`. With `follow` it goes on until the container ends."""
         position = self._dropped + (0 if tail is None else max(len(self.lines) - tail, 0))

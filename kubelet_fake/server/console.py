@@ -21,7 +21,7 @@ from ..system.terminal import Size, Terminal
 from .channels import BEFORE_V5, RESIZE, STDERR, STDIN, STDOUT, V4, V5, Channels, SpdyChannels, WebSocketChannels
 from .wire import WebSocket, upgraded
 
-SETUP_SECONDS, GOODBYE_SECONDS, DRAIN_SECONDS = 30, 300, 2
+SETUP_SECONDS, GOODBYE_SECONDS, DRAIN_SECONDS, YOUNG_SECONDS = 30, 300, 2, 10
 LARGEST_BACKLOG = 4 * 1024 * 1024
 SUCCESS: Object = {"metadata": {}, "status": "Success"}
 
@@ -164,6 +164,9 @@ async def attach(console: Console, instance: Instance) -> Object:
         if console.options.stdin:
             console.on_end_of_input = instance.detach if instance.spec.get("stdinOnce") else end_soon
             leaving.callback(instance.detach)
+            # `kubectl run -i` attaches just after the start, and would miss more or less by chance.
+            if instance.namespace.clock.now() - instance.started < YOUNG_SECONDS:
+                instance.log.replay(backlog.add)
         instance.log.listeners.append(backlog.add)
         leaving.callback(instance.log.listeners.remove, backlog.add)
         ending = asyncio.create_task(instance.process.wait())

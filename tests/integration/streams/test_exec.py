@@ -106,6 +106,11 @@ def test_attach_ends_with_its_input_and_leaves_the_container_running(kubectl, ru
     assert "cat" in kubectl("exec", "a", "--", "ps")
 
 
+def test_run_loses_nothing_that_came_before_it_attached(kubectl):
+    command = "sh", "-c", "echo early; printf '? '; read word; echo $word"
+    assert kubectl("run", "a", "-iq", "--restart=Never", "--image=busybox", "--", *command, stdin="x\n") == "early\n? x"
+
+
 def test_run_with_a_terminal_and_remove(api, spawn):
     with Screen(spawn, "run", "a", "-it", "--rm", "--image=busybox", "--restart=Never", "--", "sh") as screen:
         screen.expect("try pressing enter")
