@@ -7,13 +7,14 @@ from ...system.inodes import Device, Directory, File, Inode, Link
 from ..options import CommandError
 
 BLOCK = 4096
+_KINDS = {Directory: "d", Link: "l", Device: "c"}
 _WHO = {"u": 0o4700, "g": 0o2070, "o": 0o1007, "a": 0o7777}
 _BITS = {"r": 0o444, "w": 0o222, "x": 0o111, "s": 0o6000, "t": 0o1000}
 
 
 def kind_of(inode: Inode) -> str:
     """The letter that `find -type` takes."""
-    return {Directory: "d", Link: "l", Device: "c"}.get(type(inode), "f")
+    return next((letter for kind, letter in _KINDS.items() if isinstance(inode, kind)), "f")
 
 
 def full_mode(inode: Inode) -> int:

@@ -11,6 +11,7 @@ from minik8s.kubelet_fake.system.files import User
 from minik8s.kubelet_fake.system.inodes import Directory, Disk
 from minik8s.kubelet_fake.system.streams import pipe
 from minik8s.runtime.clock import Clock
+from tests.harness.kubelet import Kubelet, box
 from tests.harness.machine import Machine, Result
 
 pytestmark = pytest.mark.looptime
@@ -125,6 +126,13 @@ async def test_a_removed_file_takes_up_space_until_it_is_closed():
     assert disk.used == before + 1000
     del stream
     assert disk.used == before
+
+
+async def test_commands_see_a_real_containers_proc():
+    async with Kubelet() as kubelet:
+        await kubelet.run(box("sleep 999"))
+        script = "nproc; free -g | awk '/Mem/ {print $2}'; stat -c %F /proc; find / -name hosts"
+        assert await kubelet.execute("sh", "-c", script) == Result("4\n16\ndirectory\n/etc/hosts\n")
 
 
 def archive_of(members, style=tarfile.PAX_FORMAT):
