@@ -117,6 +117,7 @@ def test_the_services_form_a_cluster_that_the_commands_find(tmp_path):
         assert "is stopped" in cluster.minik8s("stop", "node/node01")
         cluster.minik8s("snapshot", "restore", "web")
         assert cluster.status()["nodes"]["node01"] == "Ready"
+        eventually(lambda: cluster.kubectl("exec", "deployment/web", "--", "hostname").startswith("web-"))
         assert "Use `docker compose stop scheduler`" in cluster.refusal("stop", "scheduler")
         assert "Use `docker compose down --volumes`" in cluster.refusal("down", "--delete")
     assert [process.returncode for process in cluster.processes.values()] == [0] * 4

@@ -42,6 +42,7 @@ async def http_echo(run: Command) -> int:
 
 async def hpa_example(process: Process) -> int:
     async def respond(request: Request) -> Response:
+        await process.sleep(HEAVY_REQUEST)  # so one client in a loop keeps at most one core busy
         return text("OK!", content_type="text/html; charset=UTF-8")
 
     serve_http(process, 80, respond, cost=HEAVY_REQUEST)

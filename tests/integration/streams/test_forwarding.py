@@ -57,7 +57,7 @@ def test_the_python_client(cluster, api, run_pod):
         request = client.CoreV1Api(connection).connect_get_namespaced_pod_portforward
         session = portforward(request, "web", api.namespace, ports="80,81")
         session.socket(80).sendall(b"GET / HTTP/1.0\r\n\r\n")
-        assert session.socket(80).recv(15) == b"HTTP/1.1 200 OK"
+        assert b"".join(iter(lambda: session.socket(80).recv(4096), b"")).startswith(b"HTTP/1.1 200 OK")
         assert "connection refused" in eventually(lambda: session.error(81))
         session.close()
 
