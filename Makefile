@@ -4,7 +4,7 @@ IS_NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/nu
 PYTHON ?= $(shell for python in $(PYTHONS); do $$python $(IS_NEW_ENOUGH) && echo $$python && exit; done; echo python3)
 BIN := .venv/bin
 
-.PHONY: run down test test-all bench lint install tools clean help
+.PHONY: run down test test-all bench bench-scale soak lint install tools clean help
 
 run: install ## Start a cluster and play the demo
 	@$(BIN)/minik8s up
@@ -23,6 +23,12 @@ test-all: lint tools ## The same with every long suite whole
 
 bench: tools ## Compare speed and memory with the real control plane (Linux)
 	$(BIN)/python -m benchmarks
+
+bench-scale: tools ## Measure 1,000 nodes and 15,000 pods (Linux)
+	$(BIN)/python -m benchmarks.scale
+
+soak: tools ## Twenty minutes of churn: memory, the database and the logs must level off (Linux)
+	$(BIN)/python -m benchmarks.soak
 
 lint: .venv/.dev ## Check style, types and layers
 	$(BIN)/ruff check

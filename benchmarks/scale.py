@@ -1,0 +1,56 @@
+"""minik8s at one size and at ten times that: `python -m benchmarks.scale`. Time and memory should grow no faster."""
+
+import asyncio
+import tempfile
+from pathlib import Path
+
+import uvloop
+
+from minik8s.api.objects import Object
+from minik8s.api.resources import EVENTS
+from minik8s.runtime.kubeconfig import load_kubeconfig
+
+from . import sides
+from .load import Load
+from .workloads import SPEC, deploy, seconds
+
+SLEEPER: Object = {"containers": [{"name": "idle", "image": "busybox", "command": ["sleep", "1000000"]}]}
+# Nodes, pods, and what the pods run.
+SIZES = [(100, 1500, "nginx", SPEC), (1000, 15_000, "nginx", SPEC), (50, 5000, "sleep", SLEEPER)]
+
+
+async def measure(side: sides.Side, pods: int, spec: Object) -> list[str]:
+    load, slowest = Load(load_kubeconfig(side.cluster.kubeconfig)), 0.0
+    rollout = asyncio.create_task(deploy(load, "big", pods, spec))
+    while not rollout.done():
+        slowest = max(slowest, await seconds(asyncio.to_thread(side.cluster.kubectl, "get", "deployments")))
+        await asyncio.wait([rollout], timeout=1)
+    load.close()
+    while True:  # until the events have been sent
+        before = side.cpu_seconds()
+        await asyncio.sleep(10)
+        if (idle := (side.cpu_seconds() - before) / 10) < 0.3:
+            break
+    memory = side.megabytes()
+    listing = await seconds(asyncio.to_thread(side.cluster.kubectl, "get", "pods"))
+    lost = len(side.cluster.api.list(EVENTS, fieldSelector="reason=NodeNotReady"))
+    times = (f"{figure:.2f} s" for figure in (side.start_seconds, rollout.result(), slowest, listing))
+    return [*times, f"{memory:.0f} MB", f"{idle:.1%}", str(lost)]
+
+
+def main() -> None:
+    print(f"One run on {sides.describe_machine()}\n")
+    print("| Nodes | Pods | `up` | All Ready | Slowest `get deployments` meanwhile | `get pods` | Memory |", end=" ")
+    print("CPU afterwards | NodeNotReady |")
+    print("|---" * 9 + "|")
+    for nodes, pods, program, spec in SIZES:
+        with tempfile.TemporaryDirectory() as folder, sides.ours(Path(folder), nodes) as side:
+            print(
+                f"| {nodes:,} | {pods:,} {program} |",
+                " | ".join(uvloop.run(measure(side, pods, spec))),
+                "|",
+                flush=True,
+            )
+
+
+main()
