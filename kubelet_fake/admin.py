@@ -9,16 +9,17 @@ from minik8s.api.errors import ApiError, bad_request, internal_error, method_not
 from minik8s.api.objects import Object
 from minik8s.api.resources import NODES
 
+from .inspection import Inspector
 from .nodes.hosts import Hosts
 from .restore import NodeFiles
 
 
-def admin_app(hosts: Hosts, files: NodeFiles) -> ASGIApp:
+def admin_app(hosts: Hosts, files: NodeFiles, inspector: Inspector) -> ASGIApp:
     """It checks no credentials: serve it behind `diagnostics`, which lets only admins through."""
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            response = JSONResponse(await _answer(hosts, files, Request(scope, receive)))
+            response = JSONResponse(await _answer(hosts, files, inspector, Request(scope, receive)))
         except OSError as error:
             response = JSONResponse(internal_error(f"cannot use --root-dir: {error.strerror}").status(), 500)
         except ApiError as error:
@@ -28,7 +29,7 @@ def admin_app(hosts: Hosts, files: NodeFiles) -> ASGIApp:
     return app
 
 
-async def _answer(hosts: Hosts, files: NodeFiles, request: Request) -> Object:
+async def _answer(hosts: Hosts, files: NodeFiles, inspector: Inspector, request: Request) -> Object:
     match request.method, request.scope["path"].strip("/").split("/"):
         case "GET", ["admin", "nodes"]:
             return {host.name: {"running": host.running} for host in hosts}
@@ -41,6 +42,8 @@ async def _answer(hosts: Hosts, files: NodeFiles, request: Request) -> Object:
         case "PUT", ["admin", "files", epoch]:
             files.root.stage(epoch, await request.body())
             return {"staged": epoch}
+        case "POST", ["admin", "inspect"]:
+            return await inspector.run(await request.body())
         case _, ["admin", "nodes"] | ["admin", "nodes", _]:
             raise method_not_allowed()
     raise no_such_path()

@@ -13,6 +13,7 @@ from minik8s.runtime.process import run_process, run_together
 
 from .admin import admin_app
 from .images.catalogue import Catalogue
+from .inspection import Inspector
 from .network.fabric import Network
 from .nodes.heartbeats import Heartbeats
 from .nodes.hosts import Hosts
@@ -41,10 +42,11 @@ async def work(flags: Namespace, machines: Sequence[Machine], root: RootDir, cli
         disks = Disks(flags.root_dir and flags.root_dir / "disks")
     sandboxes, storage, files = Sandboxes(), Storage(disks), NodeFiles(root, disks)
     clock = Clock(flags.speed)
-    app = kubelet_app(admin_app(hosts, files), hosts, sandboxes, clock)
+    inspector = Inspector(hosts, sandboxes, clock)
+    app = kubelet_app(admin_app(hosts, files, inspector), hosts, sandboxes, clock)
     async with serving_diagnostics(flags, app), open_context(client, clock) as context:
         await wait_for_apiserver(client)
-        network = Network(context)
+        network = inspector.network = Network(context)
         pods = files.pods = PodLoop(Runtime(context, network, Catalogue(flags.image_dir), storage), hosts, sandboxes)
         parts = Heartbeats(context, hosts), NodeStatusLoop(context, hosts), pods, disks
         await run_together(stay_registered(client, hosts, flags.secure_port), *(part.run() for part in parts))

@@ -5,7 +5,9 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 
 from minik8s.api import epochs
 from minik8s.api.errors import ApiError
+from minik8s.api.resources import NAMESPACES
 
+from ..bootstrap import bootstrap
 from ..registry.registry import Registry
 from ..store.state import current_epoch, export_state, restore_state
 from ..store.store import Author
@@ -38,6 +40,8 @@ def admin_routes(registry: Registry) -> APIRouter:
     async def write_state(request: Request, epoch: str | None = Query(None, pattern=epochs.PATTERN)) -> Response:
         """Swaps all objects for those of an earlier `GET`, in one commit."""
         restore_state(store, await request.body(), Author(request.user.name, "restore"), epoch)
+        if not registry.collection(NAMESPACES):  # no objects at all make a new cluster
+            bootstrap(registry)
         await store.durable()
         return Response(orjson.dumps({"revision": store.committed}), media_type="application/json")
 

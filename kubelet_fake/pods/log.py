@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable
 from typing import NamedTuple
 
 from ..system.errors import failure
-from ..system.streams import Stream
+from ..system.streams import UNLOGGED, Stream
 
 LARGEST_LOG, LONGEST_LINE = 1024 * 1024, 16 * 1024
 _LINE_COST = 128
@@ -99,5 +99,5 @@ class _Writer(Stream):
         raise failure(errno.EBADF)
 
     async def write(self, data: bytes) -> None:
-        if self.log:
+        if self.log and not UNLOGGED.get():
             self.log.add(data, self._fd)

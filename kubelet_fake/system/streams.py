@@ -3,6 +3,7 @@
 import asyncio
 import errno
 from collections.abc import AsyncIterator, Callable
+from contextvars import ContextVar
 from typing import Self
 
 from .errors import failure
@@ -10,6 +11,8 @@ from .inodes import File
 
 CHUNK = 64 * 1024
 LONGEST_LINE = 1024 * 1024
+UNLOGGED = ContextVar("unlogged", default=False)
+"""Set for a lab's check. A server's task for a connection inherits it from the client, and then logs nothing."""
 
 
 class Stream:

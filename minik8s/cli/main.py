@@ -12,7 +12,7 @@ from minik8s.api.errors import ApiError
 from minik8s.cluster.components import COMPONENTS, SUPERVISOR, component_named, run_main
 from minik8s.cluster.home import ClusterError, Home
 
-from . import snapshot
+from . import labs, snapshot
 
 app = typer.Typer(
     name="minik8s",
@@ -24,6 +24,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.add_typer(snapshot.app, name="snapshot")
+
+app.add_typer(labs.lab, name="lab")
+app.add_typer(labs.exam, name="exam")
 
 ComponentName = Annotated[str, Argument(metavar="COMPONENT", help=", ".join(COMPONENTS))]
 Target = Annotated[str, Argument(metavar="COMPONENT|node/NAME", help=f"{', '.join(COMPONENTS)}, or a node")]

@@ -27,11 +27,19 @@ class Admin:
     def request(self, method: str, path: str, body: Any = None, component: str = APISERVER, accept: str = "*/*") -> Any:
         return json.loads(self.text(method, path, body, component, accept))
 
-    def text(self, method: str, path: str, body: Any = None, component: str = APISERVER, accept: str = "*/*") -> str:
+    def text(
+        self,
+        method: str,
+        path: str,
+        body: Any = None,
+        component: str = APISERVER,
+        accept: str = "*/*",
+        patch_type: str = "strategic-merge",
+    ) -> str:
         headers = {
             "accept": accept,
             "user-agent": f"minik8s/{KUBERNETES_VERSION}",
-            "content-type": "application/strategic-merge-patch+json" if method == "PATCH" else "application/json",
+            "content-type": f"application/{patch_type}-patch+json" if method == "PATCH" else "application/json",
         }
         connection = None
         try:

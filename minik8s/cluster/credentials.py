@@ -36,7 +36,7 @@ def provision(home: Home, credentials: Path, admin_server: str, component_server
         return _save(stem, _kept(stem, authority) or pki.issue(authority, name, groups=groups, hosts=hosts))
 
     admin = certificate(home.pki / "admin", ADMIN, ["system:masters"])
-    _refresh_kubeconfig(home.kubeconfig, pki.kubeconfig(admin_server, authority.certificate, ADMIN, admin))
+    refresh_kubeconfig(home.kubeconfig, pki.kubeconfig(admin_server, authority.certificate, ADMIN, admin))
     for name, component in COMPONENTS.items():
         own = credentials / name
         hosts = [LOOPBACK, "localhost", name, *(_NAMES_IN_CLUSTER if name == APISERVER else ())]
@@ -80,10 +80,10 @@ def _token_key(path: Path) -> bytes:
     return key
 
 
-def _refresh_kubeconfig(path: Path, fresh: bytes) -> None:
+def refresh_kubeconfig(path: Path, fresh: bytes, earlier: bytes | None = None) -> None:
     """Keeps what the user has done with `kubectl config`: other users, contexts and the default namespace."""
     with contextlib.suppress(FileNotFoundError, yaml.YAMLError, TypeError, KeyError, AttributeError):
-        theirs, ours = yaml.safe_load(text := path.read_bytes()), yaml.safe_load(fresh)
+        theirs, ours = yaml.safe_load(text := path.read_bytes() if earlier is None else earlier), yaml.safe_load(fresh)
         merged = theirs | {"current-context": theirs.get("current-context") or ours["current-context"]}
         for section in ("clusters", "users", "contexts"):
             entries, (entry,) = {entry["name"]: entry for entry in theirs[section] or ()}, ours[section]

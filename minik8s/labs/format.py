@@ -33,7 +33,7 @@ class Query(Model):
 
 class Observation(Model):
     namespace: Label | Literal["*"] | None = None
-    others: dict[Annotated[str, Field(pattern=r"^[a-z][A-Za-z0-9]*$")], Query] = Field({}, alias="with")
+    others: dict[Annotated[str, Field(pattern=r"^[a-z][A-Za-z0-9]*$")], Query] = Field(default={}, alias="with")
     expect: Expressions = []
     show: Expression | None = None
 
@@ -48,7 +48,7 @@ class Objects(Observation):
     objects: Text
     selector: str = ""
     where: Expression | None = None
-    count: int | None = Field(None, ge=0)
+    count: int | None = Field(default=None, ge=0)
     each: Expressions = []
 
 

@@ -122,7 +122,7 @@ def run_tool(home: Home, server: str, line: Line, stdin: str, files: Mapping[str
         raise ClusterError(f"this needs {line.words[0]}, which is not on your PATH")
     with tempfile.TemporaryDirectory(prefix="minik8s-") as scratch:
         copies, kubeconfig = Path(scratch, "node"), Path(scratch, "kubeconfig")
-        write_private(kubeconfig, _kubeconfig(home, server))
+        write_private(kubeconfig, admin_kubeconfig(home, server))
         for path, content in files.items():
             _check_copy(path, content)
             write_private(copies / posixpath.normpath(path).lstrip("/"), content)
@@ -151,7 +151,7 @@ def _check_copy(path: str, content: bytes) -> None:
         raise ClusterError(f"{path} has `{found[0].strip()}`, and a lab's kustomization may name only files beside it")
 
 
-def _kubeconfig(home: Home, server: str) -> bytes:
+def admin_kubeconfig(home: Home, server: str) -> bytes:
     from minik8s.cluster import pki
 
     admin = pki.KeyPair((home.pki / "admin.crt").read_bytes(), (home.pki / "admin.key").read_bytes())

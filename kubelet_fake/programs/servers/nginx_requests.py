@@ -17,7 +17,7 @@ from ...network.urls import Url, parse_url
 from ...system.cpu import PER_BYTE
 from ...system.files import User
 from ...system.process import Process
-from ...system.streams import Stream
+from ...system.streams import UNLOGGED, Stream
 from .nginx_configuration import Configuration, Listener, Scope, is_status
 from .web import common_log_line, log_time, normalized, signed, static_file
 
@@ -234,7 +234,7 @@ class Visit:
 
     async def _write(self, path: str, line: str) -> None:
         with contextlib.suppress(OSError):  # a full disk does not stop it serving
-            if log := self.site.logs.get(path):
+            if (log := self.site.logs.get(path)) and not UNLOGGED.get():
                 await log.write(line.encode(errors="surrogateescape"))
 
 

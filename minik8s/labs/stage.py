@@ -1,0 +1,150 @@
+"""The cluster on which labs are played, and the user's own, which waits in the wings meanwhile.
+
+Callers hold the state folder's lock.
+"""
+
+import io
+import json
+import shutil
+import time
+import zipfile
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+from minik8s.api.resources import NAMESPACES, NODES, SERVICE_ACCOUNTS
+from minik8s.cluster import control, snapshots
+from minik8s.cluster.admin import Admin
+from minik8s.cluster.home import ClusterError, Home, write_private
+from minik8s.cluster.readiness import wait_until_usable
+from minik8s.cluster.settings import Settings
+
+from .bench import Bench
+from .format import Lab, Objects, OneObject
+from .grading import wait_for
+from .probes import record
+from .steps import Performer
+from .tools import admin_kubeconfig
+
+WORKERS = 2
+SPARE_NODE = "node02"
+_DNS = Objects(objects="pods", namespace="kube-system", selector="k8s-app=kube-dns", each=["ready(self)"])
+
+
+def folder_of(home: Home) -> Path:
+    return home.data / "labs"
+
+
+def is_set_aside(home: Home) -> bool:
+    return _kept(home, "cluster.zip").exists()
+
+
+def set_aside(home: Home) -> None:
+    """The snapshot is written last. Until it exists, nothing of the user's has changed but what runs."""
+    if is_set_aside(home):
+        return
+    settings = Settings.load(home)
+    if not _kept(home, "settings.json").exists():
+        write_private(_kept(home, "settings.json"), _choices(settings), durable=True)
+    try:
+        # A snapshot needs the API server and the kubelet. Whatever else is stopped must not act on the user's objects.
+        _run_with(home, replace(settings, stopped=[n for n in settings.stopped if n not in ("apiserver", "kubelet")]))
+        write_private(_kept(home, "kubeconfig"), home.kubeconfig.read_bytes(), durable=True)
+        snapshots.write(_kept(home, "cluster.zip"), snapshots.capture(_admin(home)))
+    except BaseException:
+        bring_back(home)
+        raise
+
+
+def bring_back(home: Home) -> bool:
+    """Whether there was anything to bring back. If it is cut short, it can be run again."""
+    if not _kept(home, "settings.json").exists():
+        return False
+    theirs = json.loads(_kept(home, "settings.json").read_bytes())
+    if is_set_aside(home):
+        snapshot = snapshots.read(_kept(home, "cluster.zip"))
+        stopped = [name for name in theirs["stopped"] if name not in ("apiserver", "kubelet")]
+        _revive(home, replace(Settings.load(home), **theirs | {"stopped": stopped}))
+        snapshots.restore(_admin(home), snapshot)
+        _replace_kubeconfig(home, _kept(home, "kubeconfig").read_bytes())
+    _run_with(home, replace(Settings.load(home), **theirs))
+    _kept(home, "cluster.zip").unlink(missing_ok=True)
+    shutil.rmtree(folder_of(home))
+    return True
+
+
+def clear(home: Home) -> None:
+    """Makes the cluster as a new one is: two workers, default flags, and the admin's own context."""
+    _revive(home, replace(Settings.load(home), nodes=WORKERS, flags={}, stopped=[]))
+    no_files, no_objects = io.BytesIO(), json.dumps({"format": 1, "objects": {}}).encode()
+    zipfile.ZipFile(no_files, "w").close()
+    admin = _admin(home)
+    snapshots.restore(admin, snapshots.Snapshot(snapshots.Summary(0, 0, []), no_objects, no_files.getvalue()))
+    _replace_kubeconfig(home, b"")
+    if missing := wait_until_usable(admin, Settings.load(home), time.time()):
+        raise ClusterError(f"the cluster is not ready for a lab: {missing[0]}.")
+    wait_for(Bench(home, "default"), [_DNS])
+
+
+def set_up(home: Home, labs: Mapping[str, Lab]) -> dict[str, Bench]:
+    """A lab that takes the spare node comes last, and the others' pods keep off that node."""
+    takers = [name for name, lab in labs.items() if SPARE_NODE in lab.monopolises] if len(labs) > 1 else []
+    benches = {name: Bench(home, lab.namespace) for name, lab in labs.items()}
+    for name, bench in benches.items():
+        if not bench.reader.find(NAMESPACES, bench.locate(f"namespace/{bench.namespace}", None)[1]):
+            bench.admin.request("POST", NAMESPACES.path(), {"metadata": {"name": labs[name].namespace}})
+
+    def prepare(name: str) -> None:
+        wait_for(benches[name], [OneObject(object=f"{SERVICE_ACCOUNTS}/default")])
+        Performer(benches[name], as_student=False).perform(labs[name].setup, f"{name}: setup")
+        for probe in (probe for check in labs[name].checks for probe in check.probes):
+            record(benches[name], probe)
+
+    def cordon(unschedulable: bool) -> None:
+        if takers:
+            _admin(home).request("PATCH", NODES.path(name=SPARE_NODE), {"spec": {"unschedulable": unschedulable}})
+
+    cordon(True)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(prepare, [name for name in labs if name not in takers]))
+    cordon(False)
+    for name in takers:
+        prepare(name)
+    return benches
+
+
+def _kept(home: Home, name: str) -> Path:
+    return folder_of(home) / "own" / name
+
+
+def _choices(settings: Settings) -> bytes:
+    return json.dumps({name: getattr(settings, name) for name in ("nodes", "speed", "flags", "stopped")}).encode()
+
+
+def _admin(home: Home) -> Admin:
+    return Admin(home, Settings.load(home))
+
+
+def _run_with(home: Home, wanted: Settings) -> None:
+    """Starts the cluster if it is down. Under Compose the processes and their flags are not ours to change."""
+    if not wanted.compose and (wanted != (old := Settings.load(home)) or not control.supervisor_of(home)):
+        control.apply(home, old, wanted)
+
+
+def _revive(home: Home, wanted: Settings) -> None:
+    _run_with(home, wanted)
+
+
+def _replace_kubeconfig(home: Home, content: bytes) -> None:
+    """With no content, a new one. Its server and keys are made current, since the port may have moved."""
+    from minik8s.cluster.credentials import refresh_kubeconfig
+
+    refresh_kubeconfig(home.kubeconfig, admin_kubeconfig(home, Settings.load(home).server), content)
+
+
+def require_running(home: Home) -> None:
+    """Starts a cluster that is down, and refuses one that cannot be graded."""
+    _run_with(home, Settings.load(home))
+    if silent := [name for name in ("apiserver", "kubelet") if not _admin(home).is_healthy(name)]:
+        raise ClusterError(f"the {silent[0]} does not answer, so nothing can be graded. See `minik8s status`.")
