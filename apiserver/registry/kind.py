@@ -1,5 +1,6 @@
 """A resource that the server serves, with all that the generic path needs to know of it."""
 
+import sys
 from collections.abc import Mapping
 from functools import cached_property
 
@@ -63,6 +64,6 @@ class Kind:
             fields = {"metadata.name": name, "metadata.namespace": namespace}
             if selectable := self.strategy.selectable:
                 obj = self.read(record)
-                fields |= {path: value(obj) for path, value in selectable.items()}
+                fields |= {path: sys.intern(value(obj)) for path, value in selectable.items()}
             record.fields = self, fields
         return record.fields[1]

@@ -130,7 +130,9 @@ class Process:
         del self.namespace.processes[self.pid]
         for stream in self.fds.values():
             stream.release()
-        self.fds = {}
+        self.fds, self.handlers = {}, {}
+        with contextlib.suppress(asyncio.CancelledError):
+            task.result()  # a cancellation that nobody took would keep the task's frames alive
         if self.pid == 1:
             self.namespace.kill_all()
 

@@ -8,10 +8,11 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from functools import lru_cache
+from typing import Any
 
 from minik8s.api.errors import ApiError
 from minik8s.api.objects import Key, Object, key_of, namespace_of, owners_of, uid_of, version_of
-from minik8s.api.resources import Resource
+from minik8s.api.resources import PODS, Resource
 
 from .client import Client
 
@@ -98,6 +99,7 @@ class Informer(Cache):
         self._client = client
         self._query = {"fieldSelector": field_selector} if field_selector else {}
         self._lists_begun = self._lists_ended = self._lists_wanted = 0
+        self._latest: Object = {}
         self._watching: asyncio.Timeout | None = None
         self._waiters: list[tuple[Callable[[], bool], asyncio.Future[None]]] = []
 
@@ -147,7 +149,7 @@ class Informer(Cache):
             self.store(key, None)
         for key, obj in listed.items():
             if (old := self.get(key)) is None or version_of(old) != version_of(obj):
-                self.store(key, _slim(obj))
+                self.store(key, self._slim(obj))
         self.version, self._lists_ended = version, self._lists_begun
         self.synced.set()
         self._wake()
@@ -174,8 +176,19 @@ class Informer(Cache):
         if change != "BOOKMARK":
             key = key_of(obj)
             if change == "DELETED" and key in self._objects and _differs(self._objects[key], obj):
-                self.store(key, _slim(obj))  # handlers get to see its last state
-            self.store(key, None if change == "DELETED" else _slim(obj))
+                self.store(key, self._slim(obj))  # handlers get to see its last state
+            self.store(key, None if change == "DELETED" else self._slim(obj))
+
+    def _slim(self, obj: Object) -> Object:
+        """No component reads managedFields, which are half of a pod's size. An update without them keeps them.
+
+        Pods are much alike, so each shares what it can with the one that came before it.
+        """
+        obj["metadata"].pop("managedFields", None)
+        if self.resource == PODS:
+            _share(obj, self._latest)
+            self._latest = obj
+        return obj
 
     def _wake(self) -> None:
         for condition, waiter in self._waiters:
@@ -194,10 +207,14 @@ def _differs(cached: Object, last: Object) -> bool:
     return cached.get("status") != last.get("status")
 
 
-def _slim(obj: Object) -> Object:
-    """No component reads managedFields, which are half of a pod's size. An update without them keeps them."""
-    obj["metadata"].pop("managedFields", None)
-    return obj
+def _share(value: Any, like: Any) -> None:
+    """Replaces, in place, each part of a map or a list with the equal part of another."""
+    for step in value.keys() & like.keys() if type(value) is dict else range(min(len(value), len(like))):
+        ours, theirs = value[step], like[step]
+        if ours == theirs:
+            value[step] = theirs
+        elif type(ours) is type(theirs) is dict or type(ours) is type(theirs) is list:
+            _share(ours, theirs)
 
 
 class Informers:

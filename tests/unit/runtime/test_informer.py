@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from minik8s.api.objects import Key, key_of, name_of
 from minik8s.api.resources import PODS
-from minik8s.runtime.informer import Cache, Informer
+from minik8s.runtime.informer import Cache, Informer, _share
 
 pytestmark = pytest.mark.looptime
 
@@ -107,3 +107,14 @@ async def test_it_converges_whatever_goes_wrong(fake, follow, seed):
         await asyncio.sleep(chance.choice([0, 0.001, 0.1]))
     await asyncio.sleep(60)
     assert sorted(informer.all(), key=key_of) == sorted(fake.all(PODS), key=key_of)
+
+
+def test_sharing_equal_parts_changes_no_value():
+    def pod(name):
+        return {"metadata": {"name": name}, "spec": {"containers": [{"image": ["a"], "mount": name}], "other": [[1]]}}
+
+    first, second = pod("first"), pod("second")
+    _share(second, first)
+    assert (first, second) == (pod("first"), pod("second"))
+    assert second["spec"]["other"] is first["spec"]["other"]
+    assert second["spec"]["containers"][0]["image"] is first["spec"]["containers"][0]["image"]
