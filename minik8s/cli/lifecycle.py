@@ -19,6 +19,7 @@ from minik8s.cluster.home import ClusterError, Home
 from minik8s.cluster.readiness import wait_until_usable
 from minik8s.cluster.report import Report
 from minik8s.cluster.settings import MOST_NODES, Settings
+from minik8s.labs.session import Session
 
 NO_KUBECTL = "kubectl is not on your PATH. To install it, see https://kubernetes.io/docs/tasks/tools/"
 
@@ -105,6 +106,8 @@ def _settle(home: Home, old: Settings, settings: Settings) -> list[str]:
             name = node["metadata"]["name"]
             if name not in hosted and re.fullmatch(r"node\d+", name) and int(name[4:]) <= old.nodes:
                 admin.request("DELETE", NODES.path(name=name))
+    if Session.path(home).exists():
+        notes.append(f"a lab or an exam is on. To get your own cluster back: {_own_command()} lab stop")
     if settings.speed != 1:
         notes.append(f"simulated time runs at {settings.speed:g} times the real speed.")
     for component, flags in settings.flags.items():

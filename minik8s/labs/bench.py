@@ -49,6 +49,10 @@ class Bench:
 
     def find(self, query: Query) -> Any:
         """An object or None; or a list, without those that are being deleted."""
+        try:
+            self.resource((query.object or query.objects or "").partition("/")[0])
+        except UnmetError:  # a custom type that is yet to be defined
+            return None if query.object else []
         if query.object:
             return _without_nulls(self.reader.find(*self.locate(query.object, query.namespace)))
         namespace = "" if query.namespace == "*" else query.namespace or self.namespace

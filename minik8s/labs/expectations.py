@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -48,12 +48,12 @@ def holds(source: str, variables: Variables) -> bool:
     return result
 
 
-def require(sources: Iterable[str], variables: Variables, subject: str, show: str | None = None) -> str:
+def require(sources: Sequence[str], variables: Variables, subject: str, show: str | None = None) -> str:
     """Returns what it saw, or raises UnmetError with it."""
     for source in sources:
         if not holds(source, variables):
             raise UnmetError(_seen([source], variables, subject, show))
-    return _seen(list(sources)[:1], variables, subject, show)
+    return _seen(list(sources), variables, subject, show)
 
 
 def filled(template: str, variables: Variables) -> str:
@@ -84,21 +84,32 @@ def _seen(sources: list[str], variables: Variables, subject: str, show: str | No
 
 
 def _values_in(source: str, variables: Variables) -> str:
-    """Never what was recorded before, nor the expression: those would give the answer away."""
-    names = "|".join(name for name in variables if name not in ("before", "output", "exit"))
-    seen = {}
+    """Never the expression itself, nor what was recorded before: those would give the answer away."""
+    names, seen = "|".join(name for name in variables if name != "before"), {}
     for path in re.findall(rf"(?<![\w.'\"])(?:{names})\b{_STEP}+", source):
         path = path.replace(".?", ".")
+        earlier = path.replace("self", "before", 1)
         try:
-            value = brief(_in_short(expression(path).evaluate(dict(variables))))
+            value = expression(path).evaluate(dict(variables))
         except EvaluationError:
-            value = "not set"
-        seen[path.removeprefix("self.")] = value
-    return ", ".join(f"{path} is {value}" for path, value in seen.items())
+            state = "is not set"
+        else:
+            state = f"is {brief(_in_short(value, set(re.findall(r'[a-zA-Z]+', source))))}"
+            if isinstance(value, dict | list) and re.search(rf"{re.escape(earlier)}(?![\w.\[])", source):
+                state = "is unchanged" if holds(f"{path} == {earlier}", variables) else "has changed"
+        seen[path.removeprefix("self.")] = state
+    return ", ".join(f"{path} {state}" for path, state in seen.items())
 
 
-def _in_short(value: Any) -> Any:
+def _in_short(value: Any, words: set[str]) -> Any:
+    """Of the items of a list, only the fields that the expression mentions, and their names."""
     match value:
         case [{"type": _, "status": _}, *_]:
             return {condition["type"]: condition["status"] for condition in value}
+        case [dict(), *_]:
+            return [
+                {key: _in_short(its, words) for key, its in sorted(item.items()) if key in words or key == "name"}
+                or item
+                for item in value
+            ]
     return value

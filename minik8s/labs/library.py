@@ -74,6 +74,8 @@ def _field(value: Any, location: tuple[str | int, ...]) -> str:
     for position, part in enumerate(location, 1):
         if isinstance(value, list) and isinstance(part, int):
             path, value = f"{path}[{part}]", value[part]
-        elif isinstance(value, dict) and (part in value or (position == len(location) and "<" not in str(part))):
+        elif isinstance(part, int) or part.startswith("<"):
+            continue
+        elif isinstance(value, dict) and (part in value or position == len(location)):
             path, value = f"{path}.{part}", value.get(part)
     return path.lstrip(".") or "the file"

@@ -72,8 +72,7 @@ def show_list(home: Home, only_names: bool) -> None:
 def begin(home: Home, paths: Mapping[str, Path], labs: Mapping[str, Lab]) -> Session:
     """Returns the session, not yet saved. If a set-up fails, the user's own cluster is back."""
     refuse_during_exam(home)
-    was_theirs = not stage.is_set_aside(home)
-    stage.set_aside(home)
+    was_theirs = stage.set_aside(home)
     Session.path(home).unlink(missing_ok=True)
     try:
         stage.clear(home)

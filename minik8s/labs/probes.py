@@ -149,10 +149,13 @@ def _admission(bench: Bench, probe: Admission) -> str:
 def _judge(probe: Output, variables: Variables, subject: str, output: str, **more: int) -> str:
     text = output.strip()
     seen = f"{subject}: {brief(text)}" if text else f"{subject}, with no text"
+    for part in (filled(part, variables) for part in probe.lacks):
+        if part in output:
+            line = next((line for line in text.splitlines() if part in line), part)
+            raise UnmetError(f"{subject}, in one line: {brief(line)}")
     if (
         (probe.equals is not None and text != filled(probe.equals, variables))
         or any(filled(part, variables) not in output for part in probe.contains)
-        or any(filled(part, variables) in output for part in probe.lacks)
         or not all(holds(source, {**variables, "self": text, **more}) for source in probe.expect)
     ):
         raise UnmetError(seen)

@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
+from minik8s.api.errors import ApiError
 from minik8s.api.resources import NAMESPACES, NODES, SERVICE_ACCOUNTS
 from minik8s.cluster import control, snapshots
 from minik8s.cluster.admin import Admin
@@ -37,24 +38,34 @@ def folder_of(home: Home) -> Path:
 
 
 def is_set_aside(home: Home) -> bool:
-    return _kept(home, "cluster.zip").exists()
+    """A command may have been killed just before the swap, or just after the swap back. Then the snapshot is stale."""
+    if not _kept(home, "cluster.zip").exists():
+        return False
+    try:
+        return _epoch(home) != _kept(home, "epoch").read_bytes()
+    except ApiError:
+        return True
 
 
-def set_aside(home: Home) -> None:
-    """The snapshot is written last. Until it exists, nothing of the user's has changed but what runs."""
+def set_aside(home: Home) -> bool:
+    """Whether it had to. Until the snapshot exists, nothing of the user's has changed but what runs."""
+    _run_with(home, settings := Settings.load(home))
     if is_set_aside(home):
-        return
-    settings = Settings.load(home)
+        return False
+    _kept(home, "cluster.zip").unlink(missing_ok=True)
     if not _kept(home, "settings.json").exists():
         write_private(_kept(home, "settings.json"), _choices(settings), durable=True)
     try:
         # A snapshot needs the API server and the kubelet. Whatever else is stopped must not act on the user's objects.
+        settings = Settings.load(home)
         _run_with(home, replace(settings, stopped=[n for n in settings.stopped if n not in ("apiserver", "kubelet")]))
         write_private(_kept(home, "kubeconfig"), home.kubeconfig.read_bytes(), durable=True)
+        write_private(_kept(home, "epoch"), _epoch(home), durable=True)
         snapshots.write(_kept(home, "cluster.zip"), snapshots.capture(_admin(home)))
     except BaseException:
         bring_back(home)
         raise
+    return True
 
 
 def bring_back(home: Home) -> bool:
@@ -62,12 +73,14 @@ def bring_back(home: Home) -> bool:
     if not _kept(home, "settings.json").exists():
         return False
     theirs = json.loads(_kept(home, "settings.json").read_bytes())
+    _run_with(home, Settings.load(home))
     if is_set_aside(home):
         snapshot = snapshots.read(_kept(home, "cluster.zip"))
         stopped = [name for name in theirs["stopped"] if name not in ("apiserver", "kubelet")]
         _revive(home, replace(Settings.load(home), **theirs | {"stopped": stopped}))
-        snapshots.restore(_admin(home), snapshot)
         _replace_kubeconfig(home, _kept(home, "kubeconfig").read_bytes())
+        snapshots.restore(_admin(home), snapshot)
+        write_private(_kept(home, "epoch"), _epoch(home), durable=True)
     _run_with(home, replace(Settings.load(home), **theirs))
     _kept(home, "cluster.zip").unlink(missing_ok=True)
     shutil.rmtree(folder_of(home))
@@ -124,6 +137,11 @@ def _choices(settings: Settings) -> bytes:
 
 def _admin(home: Home) -> Admin:
     return Admin(home, Settings.load(home))
+
+
+def _epoch(home: Home) -> bytes:
+    """Each restore begins a new one."""
+    return str(_admin(home).request("GET", "/admin/epoch")["epoch"]).encode()
 
 
 def _run_with(home: Home, wanted: Settings) -> None:

@@ -1,16 +1,17 @@
 """Runs a lab's kubectl and helm lines. A lab may come from anyone, so a line gets no shell, file or server of ours."""
 
-import posixpath
 import re
 import shlex
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from minik8s.cluster.home import ClusterError, Home, write_private
+
+from .copies import check_copies
 
 TIME_LIMIT = 120
 
@@ -51,10 +52,8 @@ TOOLS = {
         ["-f", "--values"],
     ),
 }
-_REFUSED = {("kubectl", "auth", "reconcile"), ("helm", "get", "hooks")}
 _SHELL_WORDS = {"|", "||", "&&", ";", "&", ">", ">>", "<", "<<", "2>&1"}
-_NODE_PATH = re.compile(r"(/[\w][\w.-]*)+/?")
-_LEAVES_THE_FOLDER = re.compile(r"//|@|github\.com|\\|!!|(^|[\s\"'=\[,])/|\.\./\.\./\.\./", re.IGNORECASE)
+_NODE_PATH = re.compile(r"(/\w[\w.-]*)+/?")
 
 
 class Line(NamedTuple):
@@ -75,21 +74,21 @@ def checked(words: Sequence[str], *, with_files: bool) -> Line:
     for word in rest:
         if word in _SHELL_WORDS:
             raise ValueError(f"no shell runs this line, so it cannot have {word}")
-        if word == "--" and operands and words[0] == "kubectl":
-            line.words.extend((word, *rest))
-        elif not word.startswith("-"):
+        if not word.startswith("-"):
             operands.append(len(line.words))
             line.words.append(word)
+        elif not operands and not word.startswith(("-n", "--namespace")):
+            raise ValueError(f"a lab may not put {word} before the verb")  # it could take the verb as its value
+        elif word == "--" and words[0] == "kubectl":
+            if line.words[-1] == "--prefix":  # a switch to `logs`, but `set env` would take the dashes as its value
+                raise ValueError("--prefix needs a value")
+            line.words.extend((word, *rest))
         elif word.partition("=")[0] in tool.switches:
             line.words.append(word)
         else:
-            flag, value = _option(tool, word)
-            line.words.extend((flag, next(rest, "") if value is None else value))
-            if flag in tool.file_options and line.words[-1] != "-":
-                line.paths.append(len(line.words) - 1)
-            _check_value(flag, line.words[-1])
+            _add_option(tool, line, word, rest)
     subject = [line.words[index] for index in operands]
-    if not subject or subject[0] not in tool.verbs or (words[0], *subject[:2]) in _REFUSED:
+    if not subject or subject[0] not in tool.verbs or "edit-last-applied" in subject:
         raise ValueError(f"a lab may use these {words[0]} commands: {', '.join(tool.verbs)}")
     if words[0] == "helm" and subject[0] in ("install", "template", "upgrade"):
         line.paths.append(operands[-1])
@@ -99,33 +98,36 @@ def checked(words: Sequence[str], *, with_files: bool) -> Line:
     return line
 
 
-def _option(tool: Tool, word: str) -> tuple[str, str | None]:
-    flag, equals, value = word.partition("=")
+def _add_option(tool: Tool, line: Line, word: str, rest: Iterator[str]) -> None:
+    flag, attached, value = word.partition("=")
     if not word.startswith("--"):
-        flag, equals, value = word[:2], word[2:], word[2:].removeprefix("=")
+        flag, attached, value = word[:2], word[2:], word[2:].removeprefix("=")
     if flag not in (*tool.options, *tool.file_options):
         raise ValueError(f"a lab may not use the flag {flag}")
-    return flag, value if equals else None
-
-
-def _check_value(flag: str, value: str) -> None:
+    value = value if attached else next(rest, "")
     if flag in ("-o", "--output") and "file" in value.partition("=")[0].lower():
         raise ValueError(f"{flag} {value} would read a file of this machine")
-    # Where a command takes the flag as a switch, it would read the value as a flag of its own.
-    if value.startswith("-") and value != "-":
-        raise ValueError(f"the value of {flag} cannot start with a dash")
+    if word.startswith("--") and attached and flag in tool.options:
+        line.words.append(word)
+        return
+    # A command to which the flag is a switch would read such a value as a flag of its own.
+    if not value or (value.startswith("-") and value != "-"):
+        raise ValueError(f"{flag} needs a value that does not start with a dash")
+    line.words.extend((flag, value))
+    if flag in tool.file_options and value != "-":
+        line.paths.append(len(line.words) - 1)
 
 
 def run_tool(home: Home, server: str, line: Line, stdin: str, files: Mapping[str, bytes]) -> tuple[int, str, str]:
     """As the admin, whatever the user has done to their kubeconfig, in an empty folder but for copies of `files`."""
     if not (program := shutil.which(line.words[0])):
         raise ClusterError(f"this needs {line.words[0]}, which is not on your PATH")
+    check_copies(files)
     with tempfile.TemporaryDirectory(prefix="minik8s-") as scratch:
         copies, kubeconfig = Path(scratch, "node"), Path(scratch, "kubeconfig")
         write_private(kubeconfig, admin_kubeconfig(home, server))
         for path, content in files.items():
-            _check_copy(path, content)
-            write_private(copies / posixpath.normpath(path).lstrip("/"), content)
+            write_private(copies / path.lstrip("/"), content)
         words = [f"{copies}{word}" if index in line.paths else word for index, word in enumerate(line.words)]
         environment = {"HOME": scratch, "PATH": str(Path(scratch, "none")), "KUBECONFIG": str(kubeconfig)}
         try:
@@ -140,15 +142,6 @@ def run_tool(home: Home, server: str, line: Line, stdin: str, files: Mapping[str
         except subprocess.TimeoutExpired:
             return 1, "", f"it did not end in {TIME_LIMIT} seconds"
     return done.returncode, done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace")
-
-
-def _check_copy(path: str, content: bytes) -> None:
-    """Kustomize fetches the addresses that its files name, and Helm those in a schema."""
-    name = posixpath.basename(path).lower()
-    if name == "values.schema.json" or name.endswith(".tgz") or not _NODE_PATH.fullmatch(path.replace("/.", "/_")):
-        raise ClusterError(f"a lab cannot hand {path} to a program of this machine")
-    if name.startswith("kustomization") and (found := _LEAVES_THE_FOLDER.search(content.decode(errors="replace"))):
-        raise ClusterError(f"{path} has `{found[0].strip()}`, and a lab's kustomization may name only files beside it")
 
 
 def admin_kubeconfig(home: Home, server: str) -> bytes:

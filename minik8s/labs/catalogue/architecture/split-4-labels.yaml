@@ -44,7 +44,7 @@ checks:
   - name: The Service sends it no traffic
     objects: endpointslices
     selector: kubernetes.io/service-name=sheep
-    each: self.endpoints.all(e, e.targetRef.name != 'stray')
+    expect: self.all(s, s.endpoints.all(e, e.targetRef.name != 'stray'))
     show: self.map(s, s.endpoints.map(e, e.targetRef.name))
   - name: The pod, the ReplicaSet and the Service were left as they were
     guard: true
