@@ -1,15 +1,21 @@
 """All that the kubelet's port serves, besides health and metrics."""
 
+from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from minik8s.api.objects import Key
 from minik8s.runtime.clock import Clock
 
 from ..nodes.hosts import Hosts
 from ..pods.sandbox import Sandboxes
 
+SOCKETS = "/admin/sockets/"
+
 
 def kubelet_app(admin: ASGIApp, hosts: Hosts, sandboxes: Sandboxes, clock: Clock) -> ASGIApp:
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["path"].startswith(SOCKETS):
+            return await _sockets(sandboxes, scope["path"].removeprefix(SOCKETS))(scope, receive, send)
         if not scope["path"].startswith("/nodes/"):
             return await admin(scope, receive, send)
         from .routes import Routes  # with the WebSocket library, which would slow every start
@@ -17,3 +23,10 @@ def kubelet_app(admin: ASGIApp, hosts: Hosts, sandboxes: Sandboxes, clock: Clock
         return await Routes(hosts, sandboxes, clock)(scope, receive, send)
 
     return app
+
+
+def _sockets(sandboxes: Sandboxes, key: str) -> JSONResponse:
+    """Where a pod listens, for `minik8s why`. Null for a pod that has no network here."""
+    namespace, _, name = key.partition("/")
+    sandbox = sandboxes.get(Key(namespace, name))
+    return JSONResponse(sandbox.interface.sockets() if sandbox and sandbox.interface else None)

@@ -133,15 +133,17 @@ def _node_update(subject: str, old: Object, change: Change) -> str | None:
 
 
 def _endpoints_update(subject: str, old: Object, change: Change) -> str | None:
+    """Only the addresses that get traffic count."""
+
     def ready(obj: Object) -> set[str]:
         sliced = (e for e in obj.get("endpoints") or () if dig(e, "conditions", "ready") is not False)
         plain = (entry["ip"] for subset in obj.get("subsets") or () for entry in subset.get("addresses") or ())
         return {*(endpoint["addresses"][0] for endpoint in sliced), *plain}
 
     before, after = ready(old), ready(change.new)
-    parts = (("now ready", after - before), ("no longer ready", before - after))
-    told = [f"{verb} {listed(sorted(addresses))}" for verb, addresses in parts if addresses]
-    return f"updated {subject}: {'; '.join(told)}" if told else None
+    parts = (("added {} to", after - before), ("dropped {} from", before - after))
+    told = [phrase.format(listed(sorted(addresses))) for phrase, addresses in parts if addresses]
+    return f"{' and '.join(told)} {subject}" if told else None
 
 
 def _lease_update(subject: str, old: Object, change: Change) -> str | None:

@@ -35,14 +35,15 @@ def explain(inquiry: Inquiry, pod: Object) -> Finding:
     if is_ready(pod):
         restarted = [s for s in status.get("containerStatuses", ()) if dig(s, "lastState", "terminated")]
         history = (f"{s['name']} has restarted {counted(s['restartCount'], 'time')}. {_last_run(s)}" for s in restarted)
-        return well(f"{title(pod)} is Running and Ready on {node}.", *history)
+        probes = inquiry.warnings(pod, ("Unhealthy",)) if restarted else []
+        return well(f"{title(pod)} is Running and Ready on {node}.", *history, *probes)
     causes = _container_troubles(inquiry, pod)
     gates = (gate["conditionType"] for gate in pod["spec"].get("readinessGates", ()))
     details = [f"Nothing has set its readiness gate {gate} to True." for gate in gates if not is_true(pod, gate)]
     if not causes and not details:
         ready = find_condition(conditions_of(pod), "Ready")
         details = inquiry.warnings(pod) or [said(ready) if ready else "Its kubelet has not reported on it yet."]
-    state = "is Running, but not Ready" if phase == "Running" else f"is on {node}, but has not started"
+    state = f"is on {node}, but is not Ready" if phase == "Running" else f"is on {node}, but has not started"
     return Finding(f"{title(pod)} {state}.", details, causes, [describe(pod)])
 
 

@@ -17,7 +17,7 @@ from ..reader import Reader, Target
 from . import inquire
 from .finding import Finding, describe, pairs, title
 from .inquiry import Inquiry
-from .services import explain_service, slices_of, undeclared
+from .services import explain_service, not_listening, slices_of
 
 _DNS = Key("kube-system", "kube-dns")
 _DIRECTIONS: tuple[Direction, ...] = ("Egress", "Ingress")
@@ -102,6 +102,8 @@ def _flows(inquiry: Inquiry, client: Object, service: Object, port: Object) -> l
     only_on = node_of(client) if service["spec"].get("internalTrafficPolicy") == "Local" else None
     pods = {dig(pod, "status", "podIP"): pod for pod in inquiry.all(PODS, namespace_of(service)) if is_active(pod)}
     source, ends = _peer(inquiry, client), backends(slices_of(inquiry, service), port, only_on)
+    if service["spec"].get("clusterIP") == "None":  # the name leads straight to the pods, and nothing maps the port
+        ends = [end._replace(port=port["port"]) for end in ends]
     peers = (_peer(inquiry, pods[end.address]) if end.address in pods else Peer(end.address) for end in ends)
     return [Flow(source, peer, end.port, port["protocol"]) for peer, end in zip(peers, ends, strict=True)]
 
@@ -137,8 +139,9 @@ def _judge(inquiry: Inquiry, client: Object, destination: str, flows: list[Flow]
     way = {"Egress": "Out of", "Ingress": "Into"}
     details = [f"{way[direction]} {listed(list(ends))}: {words}" for (direction, words), ends in reasons.items()]
     if allowed == len(flows):
-        doubts = undeclared(flows[0].target.pod, flows[0].port) if flows[0].target.pod else []
-        return Finding(f"{title(client)} can reach {destination}.", details + doubts, is_well=True)
+        if refusal := not_listening(inquiry, flows[0].target.pod, flows[0].port, flows[0].protocol):
+            return Finding(f"{title(client)} is refused by {destination}: nothing listens there.", details + refusal)
+        return Finding(f"{title(client)} can reach {destination}.", details, is_well=True)
     extent = f"can reach only {allowed} of {len(flows)} endpoints of" if allowed else "cannot reach"
     return Finding(f"{title(client)} {extent} {destination}.", details, commands=list(commands))
 

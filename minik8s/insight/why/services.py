@@ -1,9 +1,12 @@
 """Why a Service has no endpoints, or an Ingress leads nowhere."""
 
-from minik8s.api.objects import Key, Object, dig, labels_of, name_of, namespace_of
+from minik8s.api.errors import ApiError
+from minik8s.api.fit import ANY_ADDRESS
+from minik8s.api.objects import Key, Object, dig, key_of, labels_of, name_of, namespace_of
 from minik8s.api.pods import is_finished
 from minik8s.api.resources import ENDPOINT_SLICES, INGRESS_CLASSES, PODS, SERVICES
 from minik8s.api.services import backends, find_port, is_ready
+from minik8s.cluster.components import KUBELET
 
 from ..differences import listed
 from ..narration import counted
@@ -51,28 +54,41 @@ def explain_service(inquiry: Inquiry, service: Object) -> Finding:
         ]
         return Finding(f"{title(service)} has ports without endpoints.", details, stopped, commands)
     summary = f"{title(service)} has {counted(len(ready), 'ready endpoint')}: {listed(sorted(ready))}"
-    if doubts := [doubt for port in spec.get("ports", ()) for doubt in undeclared(pods[0], port["targetPort"])]:
-        return Finding(f"{summary}, but perhaps on the wrong port.", doubts, commands=[describe(service)])
+    if refusals := _refusals(inquiry, service, pods):
+        return Finding(f"{summary}, but it refuses connections.", refusals, commands=[describe(service)])
     if spec.get("type") == "LoadBalancer" and not dig(service, "status", "loadBalancer", "ingress"):
         causes = idle_controller(inquiry, "service-lb", "service")
         return Finding(f"{summary}, but no external address.", inquiry.warnings(service), causes, [describe(service)])
     return Finding(f"{summary}.", causes=stopped, is_well=not stopped)
 
 
-def undeclared(pod: Object, port: int | str) -> list[str]:
-    """A pod may listen on a port that it does not declare, but that is seldom so if it declares others."""
-    containers = (*pod["spec"]["containers"], *pod["spec"].get("initContainers", ()))
-    declared = [entry["containerPort"] for container in containers for entry in container.get("ports", ())]
-    if isinstance(port, str) or not declared or port in declared:
+def _refusals(inquiry: Inquiry, service: Object, pods: list[Object]) -> list[str]:
+    """Tries the first endpoint of each port."""
+    by_address, slices, refusals = {dig(pod, "status", "podIP"): pod for pod in pods}, slices_of(inquiry, service), []
+    for port in service["spec"].get("ports", ()):
+        address, number = backends(slices, port)[0]
+        refusals += not_listening(inquiry, by_address.get(address), number, port["protocol"])
+    return refusals
+
+
+def not_listening(inquiry: Inquiry, pod: Object | None, port: int, protocol: str) -> list[str]:
+    """Asks the kubelet, since the ports that a pod declares need not be those that it opens."""
+    if pod is None or pod["spec"].get("hostNetwork"):
         return []
-    return [f"Traffic goes to port {port}, but {title(pod)} declares only {listed(list(map(str, declared)))}."]
+    try:
+        sockets = inquiry.reader.admin.request("GET", f"/admin/sockets/{key_of(pod)}", component=KUBELET)
+    except ApiError:
+        return []
+    if sockets is None or any([host, port, protocol] in sockets for host in (ANY_ADDRESS, pod["status"]["podIP"])):
+        return []
+    others = listed([f"{host}:{number}/{its_protocol}" for host, number, its_protocol in sockets]) or "no port"
+    return [f"Traffic goes to port {port}/{protocol} of {title(pod)}, which listens on {others}."]
 
 
 def _near_misses(inquiry: Inquiry, service: Object) -> list[str]:
     selector = service["spec"]["selector"]
-    if elsewhere := {namespace_of(pod) for pod in inquiry.reader.all(PODS, labelSelector=pairs(selector))} - {
-        namespace_of(service)
-    }:
+    matching = inquiry.reader.all(PODS, labelSelector=pairs(selector))
+    if elsewhere := {namespace_of(pod) for pod in matching} - {namespace_of(service)}:
         return [f"Pods in {listed(sorted(elsewhere))} have them, but a Service selects only in its own namespace."]
 
     def closeness(pod: Object) -> int:

@@ -65,7 +65,7 @@ POD_TROUBLES = {
     "no-claim": ({"volumes": [{"name": "v", "persistentVolumeClaim": {"claimName": "x"}}]}, '"x" not found'),
     "no-node": ({"nodeName": "nowhere"}, "There is no node named nowhere"),
     "no-image": ({"image": "nginx:nosuchtag"}, "cannot get its image nginx:nosuchtag", "Failed to pull image"),
-    "crash": (box("echo oops; exit 3"), "Container box keeps ending", "exit code 3"),
+    "crash": (box("echo oops; exit 3"), "Container box keeps ending", "exit code 3", "log: oops"),
     "failed": (box("exit 4") | {"restartPolicy": "Never"}, "has failed", "exit code 4"),
     "init": ({"initContainers": box()["containers"]}, "Init container box started", "has not finished"),
     "no-config": (box(envFrom=[{"configMapRef": {"name": "gone"}}]), 'configmap "gone" not found'),
@@ -109,8 +109,7 @@ def test_a_failed_job(api, says):
 
 
 def test_services(api, says):
-    container = {"name": "web", "image": "nginx", "ports": [{"containerPort": 80}]}
-    api.create(r.PODS, pod("web", {"app": "web"}, containers=[container]))
+    api.create(r.PODS, pod("web", {"app": "web"}))
     api.create(r.PODS, pod("slow", {"role": "slow"}, nodeSelector={"a": "b"}))
     api.create(r.SERVICES, service("typo", {"app": "wbe"}))
     api.create(r.SERVICES, service("slow", {"role": "slow"}))
@@ -118,7 +117,7 @@ def test_services(api, says):
     api.create(r.SERVICES, service("good", {"app": "web"}))
     says("svc/typo", "has the labels app=wbe", "The nearest is Pod web, with app=web")
     says("svc/slow", "no ready endpoints", "because: Pod slow is Pending")
-    says("svc/port", "goes to port 8080, but Pod web declares only 80")
+    says("svc/port", "port 8080/TCP of Pod web, which listens on 0.0.0.0:80/TCP")
     says("svc/good", "1 ready endpoint", well=True)
 
 
@@ -150,6 +149,7 @@ def test_reach_names_the_policy_that_decides(api, says):
         api.wait(r.PODS, name, is_ready)
     api.create(r.SERVICES, service("b", {"app": "b"}, port=8080, targetPort=80))
     says("pod/a", "can reach Pod b on 80/TCP", "no NetworkPolicy applies", reach="pod/b:80", well=True)
+    says("pod/a", "nothing listens there", reach="pod/b:81")
     policy("deny")
     says("pod/a", f"Into b: denied. The NetworkPolicy {api.namespace}/deny isolates it", reach="svc/b")
     policy("web", ingress=[{"ports": [{"port": 80}]}])
