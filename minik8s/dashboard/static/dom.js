@@ -9,6 +9,12 @@ export function element(tag, className = "", ...children) {
   return made;
 }
 
+/** Generated names differ at the end, so a long one is shortened in the middle. */
+export function nameElement(name) {
+  const cut = name.length > 12 ? -6 : name.length;
+  return element("span", "name", element("span", "", name.slice(0, cut)), name.slice(cut));
+}
+
 export function setText(target, text) {
   if (target.textContent !== text) target.textContent = text;
 }

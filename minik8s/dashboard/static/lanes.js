@@ -13,6 +13,7 @@ const OTHERS = "other controllers";
 export class Lanes {
   #canvas;
   #first = 0;
+  #settled = -1;
   #spacing = WIDEST;
 
   constructor(canvas) {
@@ -21,17 +22,19 @@ export class Lanes {
 
   /** The number of the mark nearest to a point. */
   markAt(x) {
-    return this.#first + Math.round((x - LABELS) / this.#spacing - 1);
+    return (this.#settled = this.#first + Math.round((x - LABELS) / this.#spacing - 1));
   }
 
   /** `marks` are steps, of which the one numbered `current` is the last that has happened. */
   draw(marks, current, ownerOf) {
     const { clientWidth: width, clientHeight: height } = this.#canvas;
     if (!width) return;
-    Object.assign(this.#canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
+    const pixels = { width: Math.round(width * devicePixelRatio), height: Math.round(height * devicePixelRatio) };
+    if (this.#canvas.width !== pixels.width || this.#canvas.height !== pixels.height) Object.assign(this.#canvas, pixels);
     const style = getComputedStyle(this.#canvas);
     const colour = (name) => style.getPropertyValue("--" + name);
     const pen = this.#canvas.getContext("2d");
+    pen.reset();
     pen.scale(devicePixelRatio, devicePixelRatio);
     Object.assign(pen, { font: `11.5px ${style.fontFamily}`, textBaseline: "middle" });
 
@@ -58,11 +61,12 @@ export class Lanes {
     for (const point of points) drawMark(pen, point, point === cursor ? 6 : Math.min(this.#spacing * 0.42, 4.5), colour);
   }
 
-  /** It stays still while the current mark is in sight, so that a click does not move what it points at. */
+  /** It keeps some marks in sight on both sides of the current one, but stays still under the pointer. */
   #window(marks, current, room) {
     this.#spacing = Math.min(Math.max(room / (marks.length + 1), NARROWEST), WIDEST);
     const size = Math.max(Math.round(room / this.#spacing) - 1, 1);
-    this.#first = Math.min(Math.max(this.#first, current - size + 1), current);
+    const margin = current === this.#settled ? 0 : size >> 2;
+    this.#first = Math.min(Math.max(this.#first, current + margin - size + 1), current - margin);
     this.#first = Math.max(Math.min(this.#first, marks.length - size), 0);
     return marks.slice(this.#first, this.#first + size);
   }
@@ -76,6 +80,7 @@ function lanesFor(steps) {
   }
   const busiest = [...counts.keys()].sort((a, b) => counts.get(b) - counts.get(a));
   const controllers = busiest.slice(0, MOST_CONTROLLERS).sort();
+  controllers.sort((a, b) => a.startsWith("endpoint") - b.startsWith("endpoint")); // they act after the workloads' own
   if (busiest.length > MOST_CONTROLLERS) controllers.push(OTHERS);
   const lanes = COMPONENTS.flatMap((component) => {
     if (component === "controller-manager" && controllers.length) {

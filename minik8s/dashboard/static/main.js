@@ -24,13 +24,10 @@ const switches = new Map([
 
 function render() {
   frame = null;
-  const began = performance.now();
   byId("timeline").hidden = Boolean(model.status.exam);
   for (const view of views) view.render();
   renderHeader();
   renderLab(model.status.lab);
-  performance.measure("render", { start: began });
-  performance.clearMeasures("render");
 }
 
 function renderHeader() {

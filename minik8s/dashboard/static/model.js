@@ -94,7 +94,8 @@ export class Model {
     if (!owner) return "ownerless";
     if (!this.#hues.has(owner)) {
       const family = this.#owners.get(owner) ?? owner;
-      const hue = ((this.#lastHues.get(family) ?? this.#hues.size - 1) + 1) % HUES;
+      const next = this.#hues.size % HUES;
+      const hue = next === this.#lastHues.get(family) ? (next + 1) % HUES : next;
       this.#hues.set(owner, hue);
       this.#lastHues.set(family, hue);
     }

@@ -1,6 +1,6 @@
 // Each node with its pods. Elements are kept, and touched only when what they show has changed.
 
-import { arrange, byId, counted, element, setText } from "./dom.js";
+import { arrange, byId, counted, element, nameElement, setText } from "./dom.js";
 import { byName } from "./model.js";
 import { Switch } from "./switches.js";
 
@@ -30,15 +30,15 @@ export class Nodes {
       }
     }
     const names = [...new Set([...nodes.keys(), ...podsOn.keys()])].filter(Boolean).sort();
-    if (podsOn.has("") || nodes.size) names.push("");
     const hasKin = model.selected && pods.some((pod) => model.descends(pod.owner, model.selected.id));
-    const boxes = names.map((name) => {
+    const [unbound, ...boxes] = ["", ...names].map((name) => {
       const box = this.#nodes.get(name) ?? this.#nodes.set(name, new NodeBox(model, name)).get(name);
       const itsPods = (podsOn.get(name) ?? []).sort(byName);
       return box.show(nodes.get(name), itsPods, itsPods.map((pod) => this.#tile(pod, hasKin)));
     });
     arrange(this.#box, boxes);
-    this.#box.classList.toggle("dense", pods.length > NAMED_UP_TO);
+    arrange(byId("unbound"), [unbound]);
+    this.#box.parentElement.classList.toggle("dense", pods.length > NAMED_UP_TO);
     for (const id of this.#pods.keys()) if (!model.cards.has(id)) this.#pods.delete(id);
     this.#count(pods);
   }
@@ -47,7 +47,7 @@ export class Nodes {
     const model = this.#model;
     let known = this.#pods.get(pod.id);
     if (!known) {
-      const tile = element("div", "", element("span", "name", pod.name), element("span", "status"));
+      const tile = element("div", "", nameElement(pod.name), element("span", "status"));
       known = { tile: Object.assign(tile, { id: `pod-${pod.id}`, role: "option" }) };
       this.#pods.set(pod.id, known);
     }

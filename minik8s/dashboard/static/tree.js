@@ -1,6 +1,6 @@
 // Who owns whom. Only the rows in sight exist as elements.
 
-import { byId, element } from "./dom.js";
+import { arrange, byId, element, nameElement } from "./dom.js";
 import { byName } from "./model.js";
 
 const ROW_HEIGHT = 28;
@@ -19,17 +19,22 @@ export class Tree {
   #box = byId("tree");
   #sheet = element("div", "sheet");
   #rows = [];
+  #lines = new Map();
+  #scrolled = 0; // asking the element in the middle of a frame would lay the page out twice
   #isOpen = new Map();
   #current = null;
 
   constructor(model) {
     this.#model = model;
     this.#box.append(this.#sheet);
-    this.#box.addEventListener("scroll", () => this.#draw());
+    this.#box.addEventListener("scroll", () => {
+      this.#scrolled = this.#box.scrollTop;
+      this.#draw();
+    });
     this.#box.addEventListener("keydown", (event) => this.#onKey(event));
-    // Not on click: in a busy cluster the row is drawn anew before the button comes up.
+    // Not on click: in a busy cluster the row may be drawn anew before the button comes up.
     this.#sheet.addEventListener("pointerdown", ({ target }) => {
-      const row = this.#rows[target.closest(".row")?.dataset.index];
+      const row = this.#rows[target.closest(".row")?.index];
       if (row && (target.matches(".twist") || !row.card.resource)) this.#open(row, !row.isOpen);
       else if (row) this.#choose(row);
     });
@@ -60,23 +65,29 @@ export class Tree {
   }
 
   #draw() {
-    const first = Math.max(Math.floor(this.#box.scrollTop / ROW_HEIGHT) - 4, 0);
+    const first = Math.max(Math.floor(this.#scrolled / ROW_HEIGHT) - 4, 0);
     const inSight = this.#rows.slice(first, first + Math.ceil(innerHeight / ROW_HEIGHT) + 8);
     this.#sheet.style.height = `${this.#rows.length * ROW_HEIGHT}px`;
     this.#sheet.style.paddingTop = `${first * ROW_HEIGHT}px`;
-    this.#sheet.replaceChildren(...inSight.map((row, offset) => this.#line(row, first + offset)));
+    const drawn = this.#lines;
+    this.#lines = new Map();
+    inSight.forEach((row, offset) => {
+      const look = JSON.stringify([row, row.card.id === this.#current, row.card.id === this.#model.selected?.id]);
+      const line = drawn.get(look) ?? this.#line(row);
+      this.#lines.set(look, Object.assign(line, { index: first + offset }));
+    });
+    arrange(this.#sheet, [...this.#lines.values()]);
     if (!this.#rows.length) this.#sheet.append(element("p", "empty", "No objects here."));
     this.#box.setAttribute("aria-activedescendant", this.#current ? `row-${this.#current}` : "");
   }
 
-  #line({ card, depth, isOpen, size, hasPods }, index) {
+  #line({ card, depth, isOpen, size, hasPods }) {
     const line = element("div", card.resource ? "row" : "row top", element("span", "twist"));
     if (card.resource) line.append(element("span", "kind", RANK.has(card.kind) ? SHORT[card.kind] : card.kind));
-    line.append(element("span", "name", card.name));
+    line.append(nameElement(card.name));
     if (hasPods && card.resource) line.append(element("span", `swatch ${this.#model.hueOf(card.id)}`));
     if (card.status) line.append(element("span", `state ${card.tone}`, card.status));
     line.style.paddingLeft = `${4 + depth * 12}px`;
-    line.dataset.index = index;
     line.classList.toggle("current", card.id === this.#current);
     const ariaSelected = String(card.id === this.#model.selected?.id);
     const aria = { role: "treeitem", ariaLevel: depth + 1, ariaExpanded: size ? String(isOpen) : null, ariaSelected };

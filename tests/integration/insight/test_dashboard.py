@@ -3,7 +3,6 @@
 import re
 import shutil
 import socket
-import statistics
 import threading
 
 import httpx
@@ -199,30 +198,21 @@ def test_it_reconnects(page, api, running):
 def test_two_thousand_pods(page, api, running):
     """With -s it prints what a frame costs. It asserts on the work, since time depends on the machine."""
     running.minik8s("up", "--nodes=20", "--speed=1")
-    page.evaluate("""() => {
-        window.renders = [];
-        new PerformanceObserver((list) => renders.push(...list.getEntries().map((entry) => entry.duration)))
-            .observe({ type: "measure" });
-    }""")
-    api.create(DEPLOYMENTS, workload("many", replicas=2000))
-    eventually(lambda: page.locator(".pod.good").count() == 2000, 150)
-    page.locator(".row", has_text="rs").locator(".twist").click()
-    assert page.locator(".row").count() < 60
-    arriving = page.evaluate("renders.splice(0)")
-    frames = page.evaluate("""async () => {
-        const times = [];
+    api.create(DEPLOYMENTS, workload("many", {"image": "registry.k8s.io/pause:3.10"}, replicas=2000))
+    api.wait(DEPLOYMENTS, "many", is_rolled_out, 150)
+    expect(page.locator("#census")).to_have_text("2000 ready")
+    page.locator(".row", has_text="many-").locator(".twist").click()
+    assert 10 < page.locator(".row").count() < 60
+    profiler = page.context.new_cdp_session(page)
+    profiler.send("Performance.enable", {"timeDomain": "threadTicks"})
+    page.evaluate("""async () => {
         const scrubber = document.getElementById("scrubber");
-        for (let turn = 0; turn < 200; turn++) {
+        for (let frame = 0; frame < 100; frame++) {
             scrubber.value -= 10;
             scrubber.dispatchEvent(new Event("input"));
-            times.push(await new Promise(requestAnimationFrame));
+            await new Promise(requestAnimationFrame);
         }
-        return times.slice(1).map((time, index) => time - times[index]);
     }""")
-    assert page.locator(".pod.good").count() < 2000
-    for name, times in {
-        "script, pods arriving": arriving,
-        "script, scrubbing": page.evaluate("renders"),
-        "frame, scrubbing": frames,
-    }.items():
-        print(f"{name}: median {statistics.median(times):.1f} ms, 95% {statistics.quantiles(times, n=20)[-1]:.1f} ms")
+    seconds = {metric["name"]: metric["value"] for metric in profiler.send("Performance.getMetrics")["metrics"]}
+    print(f"CPU time of the page's main thread for a frame: {seconds['TaskDuration'] * 10:.1f} ms")
+    assert 0 < page.locator(".pod.good").count() < 2000
