@@ -3,6 +3,7 @@
 import os
 import shlex
 import textwrap
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple, get_args
@@ -69,8 +70,8 @@ def show_list(home: Home, only_names: bool) -> None:
     print(f"\nYou have solved {solved} of {len(labs)}. To begin one: minik8s lab start NAME")
 
 
-def begin(home: Home, paths: Mapping[str, Path], labs: Mapping[str, Lab]) -> Session:
-    """Returns the session, not yet saved. If a set-up fails, the user's own cluster is back."""
+def begin(home: Home, paths: Mapping[str, Path], labs: Mapping[str, Lab], seconds: float | None = None) -> None:
+    """With a time limit, it is an exam. If a set-up fails, the user's own cluster is back."""
     refuse_during_exam(home)
     was_theirs = stage.set_aside(home)
     Session.path(home).unlink(missing_ok=True)
@@ -80,15 +81,16 @@ def begin(home: Home, paths: Mapping[str, Path], labs: Mapping[str, Lab]) -> Ses
     except BaseException:
         stage.bring_back(home)
         raise
+    attempts = {name: Attempt(str(paths[name]), benches[name].recorded) for name in labs}
+    Session(attempts, seconds and time.time() + seconds).save(home)
     if was_theirs:
         print("Your own cluster is set aside. `minik8s lab stop` brings it back.\n")
-    return Session({name: Attempt(str(paths[name]), benches[name].recorded) for name in labs})
 
 
 def start(home: Home, name_or_path: str) -> None:
     lab = load(path := find_lab(name_or_path))
     with home.locked():
-        begin(home, {path.stem: path}, {path.stem: lab}).save(home)
+        begin(home, {path.stem: path}, {path.stem: lab})
         note_progress(home, path.stem, "started")
     _print_task(home, lab)
 

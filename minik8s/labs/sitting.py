@@ -2,7 +2,6 @@
 
 import random
 import textwrap
-import time
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -24,9 +23,7 @@ def start(home: Home, seed: int | None) -> None:
     paths, seed = lab_files(), random.randrange(100_000) if seed is None else seed
     labs = exam.draw({name: load(path) for name, path in paths.items()}, seed)
     with home.locked():
-        session = begin(home, paths, labs)
-        session.ends = time.time() + exam.SECONDS
-        session.save(home)
+        begin(home, paths, labs, exam.SECONDS)
     print(f"Exam {seed}: {len(labs)} tasks, and {exam.PASS_MARK}% to pass. Each part of a task earns its own credit.\n")
     show_status(home, None)
 
