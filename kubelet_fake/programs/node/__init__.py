@@ -1,3 +1,8 @@
 """Commands that only nodes have."""
 
-PROGRAMS: dict[str, str] = {}
+PROGRAMS = {
+    "journal": "journalctl",
+    "remote": "kubectl k helm vi vim nano",
+    "sessions": "sudo su ssh scp",
+    "systemd": "systemctl service kubelet containerd",
+}

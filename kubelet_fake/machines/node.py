@@ -1,0 +1,155 @@
+"""The machines behind the nodes. One that nobody has touched has no files and no state, and is in order."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from minik8s.runtime.clock import Clock
+
+from ..nodes.hosts import Host, Hosts
+from ..pods.sandbox import Sandboxes
+from ..system.files import Files, FileSystem
+from ..system.process import Namespace
+from ..volumes.storage import Storage
+from .state import State
+
+if TYPE_CHECKING:
+    from ..network.fabric import Network
+    from .control_plane import ControlPlane
+
+LONGEST_JOURNAL, LONGEST_LINE = 500, 2000
+SETTLING_SECONDS = 0.1
+"""How long after a change the files are looked at, so that a half-written one is seldom seen."""
+
+
+@dataclass(eq=False, slots=True)
+class NodeNamespace(Namespace):
+    node: "Node" = field(kw_only=True)
+
+
+class Node:
+    def __init__(self, fleet: "Fleet", host: Host) -> None:
+        self.fleet, self.host, self.name, self.clock = fleet, host, host.name, fleet.clock
+        self.faults: dict[str, str] = {}
+        """Why each service last failed."""
+        self._first_machine, self._timer = host.machine, False
+        has_state = self.name in fleet.with_state
+        self.state = State.load(fleet.storage.disks.open("systems", self.name)) if has_state else State()
+        if not has_state:
+            self.state.services["kubelet"].active = host.running
+        self._describe()
+
+    @property
+    def has_files(self) -> bool:
+        return self.name in self.fleet.with_files
+
+    @property
+    def files(self) -> Files:
+        return Files(self.fleet.storage.node_files(self.name))
+
+    @property
+    def runs_pods(self) -> bool:
+        return all(service.is_up for service in self.state.services.values())
+
+    @cached_property
+    def namespace(self) -> NodeNamespace:
+        from .login import namespace_for
+
+        return namespace_for(self)
+
+    def pid_of(self, unit: str) -> int:
+        return 500 + len(unit) + int(self.state.services[unit].since) % 400
+
+    def note(self, unit: str, line: str) -> None:
+        """Adds to the journal."""
+        entry = self.clock.now(), unit, line[:LONGEST_LINE].encode(errors="replace").decode()
+        self.state.journal = [*self.state.journal[-LONGEST_JOURNAL:], entry]
+        self.save()
+
+    def save(self) -> None:
+        self.state.save(self.fleet.storage.disks.open("systems", self.name))
+
+    def settle(self) -> None:
+        """Makes the cluster feel the state of the services."""
+        self._describe()
+        self.fleet.hosts.set_running(self.host, self.runs_pods and not self.state.obstacle)
+        for callback in self.fleet.on_change:
+            callback(self)
+
+    def files_changed(self) -> None:
+        if not self._timer:
+            self._timer = True
+            self.fleet.due.put_nowait(self)
+
+    def look_at_files(self) -> None:
+        from .services import revive
+
+        self._timer = False
+        revive(self)
+
+    def _describe(self) -> None:
+        most = self.state.max_pods or self._first_machine.max_pods
+        self.host.machine = replace(self._first_machine, kubelet_version=self.state.kubelet_version, max_pods=most)
+
+
+class Fleet:
+    network: Callable[[], "Network"]
+    """It is made when first needed, which may be while the API server is down."""
+
+    def __init__(self, hosts: Hosts, storage: Storage, sandboxes: Sandboxes, clock: Clock) -> None:
+        self.hosts, self.storage, self.sandboxes, self.clock = hosts, storage, sandboxes, clock
+        self.with_files, self.with_state = storage.disks.names("nodes"), storage.disks.names("systems")
+        self.on_change: list[Callable[[Node], None]] = []
+        self.due: asyncio.Queue[Node] = asyncio.Queue()
+        self.control_plane: ControlPlane | None = None
+        self.booted = clock.now()
+        self._nodes: dict[str, Node] = {}
+        storage.prepare_node = self._prepare
+        for name in self.with_state:
+            self.get(name)
+
+    def get(self, name: str) -> Node | None:
+        if name not in self._nodes and (host := self.hosts.get(name)):
+            self._nodes[name] = Node(self, host)
+        return self._nodes.get(name)
+
+    def switch(self, node: Node, running: bool) -> None:
+        """`minik8s stop node/NAME` is `systemctl stop kubelet`, and `start` starts both services."""
+        if not node.has_files:  # nothing can be wrong with it, and its layout need not be made
+            node.state.services["kubelet"].active = running
+            node.note("kubelet", f"systemd[1]: {'Started' if running else 'Stopped'} kubelet.service.")
+            return node.settle()
+        from . import services
+
+        if not running:
+            return services.stop(node, "kubelet")
+        services.start(node, "containerd")
+        return services.start(node, "kubelet", again=bool(node.state.obstacle))
+
+    async def run(self) -> None:
+        while node := await self.due.get():
+            await asyncio.sleep(SETTLING_SECONDS if self.due.empty() else 0)
+            node.look_at_files()
+
+    def _prepare(self, name: str, system: FileSystem) -> None:
+        from . import layout
+
+        if not (node := self.get(name)):
+            return
+        root, files = system.mounts["/"].inode, Files(system)
+        if not files.listing("/"):
+            layout.furnish(files, node.host.machine)
+            if self.control_plane and node is self.control_plane.node:
+                self.control_plane.furnish(files)
+        system.mounts |= layout.shared_mounts()
+        self.with_files.add(name)
+        store = root.disk.on_change
+
+        def changed() -> None:
+            if store:
+                store()
+            node.files_changed()
+
+        root.disk.on_change = changed
