@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 
 from minik8s.runtime.client import Client
 from minik8s.runtime.clock import Clock
@@ -14,6 +14,7 @@ from minik8s.runtime.process import run_process, run_together
 from .admin import admin_app
 from .images.catalogue import Catalogue
 from .inspection import Inspector
+from .machines.node import Fleet
 from .network.fabric import Network
 from .nodes.heartbeats import Heartbeats
 from .nodes.hosts import Hosts
@@ -43,12 +44,16 @@ async def work(flags: Namespace, machines: Sequence[Machine], root: RootDir, cli
     sandboxes, storage, files = Sandboxes(), Storage(disks), NodeFiles(root, disks)
     clock = Clock(flags.speed)
     inspector = Inspector(hosts, sandboxes, clock)
-    app = kubelet_app(admin_app(hosts, files, inspector), hosts, sandboxes, clock)
-    async with serving_diagnostics(flags, app), open_context(client, clock) as context:
+    fleet = Fleet(hosts, storage, sandboxes, clock)
+    app = kubelet_app(admin_app(fleet, files, inspector), hosts, sandboxes, clock)
+    async with open_context(client, clock) as context, serving_diagnostics(flags, app):
+        fleet.network = cache(partial(Network, context))
+        context.tasks.create_task(fleet.run())
+        context.tasks.create_task(disks.run())
         await wait_for_apiserver(client)
-        network = inspector.network = Network(context)
+        network = inspector.network = fleet.network()
         pods = files.pods = PodLoop(Runtime(context, network, Catalogue(flags.image_dir), storage), hosts, sandboxes)
-        parts = Heartbeats(context, hosts), NodeStatusLoop(context, hosts), pods, disks
+        parts = Heartbeats(context, hosts), NodeStatusLoop(context, hosts), pods
         await run_together(stay_registered(client, hosts, flags.secure_port), *(part.run() for part in parts))
 
 

@@ -80,7 +80,9 @@ def issue(identity: Identity, label: str) -> bytes:
     usages += [ExtendedKeyUsageOID.CLIENT_AUTH] * identity.is_client
     builder = builder.add_extension(x509.ExtendedKeyUsage(usages), critical=False)
     if identity.hosts:
-        names = (x509.DNSName(host) if host[0].isalpha() else x509.IPAddress(ip_address(host)) for host in identity.hosts)
+        names = (
+            x509.DNSName(host) if host[0].isalpha() else x509.IPAddress(ip_address(host)) for host in identity.hosts
+        )
         builder = builder.add_extension(x509.SubjectAlternativeName(names), critical=False)
     return _sign(builder, identity.authority)
 

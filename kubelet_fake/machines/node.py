@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from minik8s.runtime.clock import Clock
 
@@ -17,7 +17,6 @@ from .state import State
 
 if TYPE_CHECKING:
     from ..network.fabric import Network
-    from .control_plane import ControlPlane
 
 LONGEST_JOURNAL, LONGEST_LINE = 500, 2000
 SETTLING_SECONDS = 0.1
@@ -34,7 +33,7 @@ class Node:
         self.fleet, self.host, self.name, self.clock = fleet, host, host.name, fleet.clock
         self.faults: dict[str, str] = {}
         """Why each service last failed."""
-        self._first_machine, self._timer = host.machine, False
+        self._first_machine = host.machine
         has_state = self.name in fleet.with_state
         self.state = State.load(fleet.storage.disks.open("systems", self.name)) if has_state else State()
         if not has_state:
@@ -79,15 +78,8 @@ class Node:
             callback(self)
 
     def files_changed(self) -> None:
-        if not self._timer:
-            self._timer = True
-            self.fleet.due.put_nowait(self)
-
-    def look_at_files(self) -> None:
-        from .services import revive
-
-        self._timer = False
-        revive(self)
+        self.fleet.changed[self.name] = self
+        self.fleet.alarm.set()
 
     def _describe(self) -> None:
         most = self.state.max_pods or self._first_machine.max_pods
@@ -102,8 +94,9 @@ class Fleet:
         self.hosts, self.storage, self.sandboxes, self.clock = hosts, storage, sandboxes, clock
         self.with_files, self.with_state = storage.disks.names("nodes"), storage.disks.names("systems")
         self.on_change: list[Callable[[Node], None]] = []
-        self.due: asyncio.Queue[Node] = asyncio.Queue()
-        self.control_plane: ControlPlane | None = None
+        self.changed: dict[str, Node] = {}
+        self.alarm = asyncio.Event()
+        self.control_plane: Any = None
         self.booted = clock.now()
         self._nodes: dict[str, Node] = {}
         storage.prepare_node = self._prepare
@@ -129,9 +122,17 @@ class Fleet:
         return services.start(node, "kubelet", again=bool(node.state.obstacle))
 
     async def run(self) -> None:
-        while node := await self.due.get():
-            await asyncio.sleep(SETTLING_SECONDS if self.due.empty() else 0)
-            node.look_at_files()
+        while await self.alarm.wait():
+            await asyncio.sleep(SETTLING_SECONDS)
+            self.look_at_files()
+
+    def look_at_files(self) -> None:
+        from .services import revive
+
+        changed, self.changed = self.changed, {}
+        self.alarm.clear()
+        for node in changed.values():
+            revive(node)
 
     def _prepare(self, name: str, system: FileSystem) -> None:
         from . import layout

@@ -38,6 +38,7 @@ class Machine:
     max_pods: int = 110
     extra_labels: Mapping[str, str] = field(default_factory=dict)
     extra_taints: Sequence[Object] = ()
+    kubelet_version: str = KUBERNETES_VERSION
 
     @property
     def name(self) -> str:
@@ -106,7 +107,7 @@ class Machine:
             "kernelVersion": KERNEL,
             "osImage": "minik8s (simulated)",
             "containerRuntimeVersion": "containerd://2.1.4",
-            "kubeletVersion": KUBERNETES_VERSION,
+            "kubeletVersion": self.kubelet_version,
             "kubeProxyVersion": "",
             "operatingSystem": OS,
             "architecture": ARCHITECTURE,

@@ -3,29 +3,36 @@
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
+from types import ModuleType
 
 from ..system.process import Process, Program
 from . import basic, net, node, servers, shell, text
 
 # Each area lists its modules with the programs in them. A module is imported when one of them first runs.
-_AREAS = (shell, basic, text, net, servers, node)
+_AREAS = (shell, basic, text, net, servers)
 
 
-def _catalogue() -> Iterator[tuple[str, str]]:
-    for area in _AREAS:
+def _catalogue(*areas: ModuleType) -> Iterator[tuple[str, str]]:
+    for area in areas:
         for module, names in area.PROGRAMS.items():
             yield from ((name, f"{area.__name__}.{module}") for name in names.split())
 
 
-MODULES = dict(_catalogue())
+MODULES, NODE_MODULES = dict(_catalogue(*_AREAS)), dict(_catalogue(node))
 
 
 @cache
 def program_named(name: str) -> Program:
     """The program `http-echo` is the function `http_echo` or, where Python has that name, `http_echo_`."""
-    if name not in MODULES:
-        return _not_simulated
-    functions, identifier = vars(import_module(MODULES[name])), name.replace("-", "_").replace(".", "_")
+    return _load(MODULES[name], name) if name in MODULES else _not_simulated
+
+
+def node_program_named(name: str) -> Program:
+    return _load(NODE_MODULES[name], name) if name in NODE_MODULES else program_named(name)
+
+
+def _load(module: str, name: str) -> Program:
+    functions, identifier = vars(import_module(module)), name.replace("-", "_").replace(".", "_")
     program: Program = functions.get(f"{identifier}_") or functions[identifier]
     return program
 

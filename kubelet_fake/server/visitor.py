@@ -138,6 +138,6 @@ async def _attend(visitor: Visitor, node: Node, script: str) -> None:
         for leader in (visitor.leader, process):
             leader.signal_group(SIGHUP)
         raise
-    await node.fleet.caught_up()
+    node.fleet.look_at_files()
     await visitor.send("exit", code=code)
     return await asyncio.sleep(GOODBYE_SECONDS)

@@ -17,7 +17,7 @@ from . import archive
 log = logging.getLogger(__name__)
 
 SHORTEST_DELAY, LONGEST_DELAY = 0.2, 5
-Kind = Literal["nodes", "volumes", "shares", "pods"]
+Kind = Literal["nodes", "systems", "volumes", "shares", "pods"]
 
 
 class DiskName(NamedTuple):

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+from collections.abc import Callable
 
 from minik8s.api.objects import Object, annotations_of, dig, uid_of
 from minik8s.api.volumes import HOSTPATH_PROVISIONER, PROVISIONED_BY
@@ -10,10 +11,6 @@ from ..system.files import Files, FileSystem, Mount
 from ..system.inodes import Directory, File, Inode
 from .disks import Disks
 
-_NODE_DIRECTORIES = """
-    /dev /etc/kubernetes /etc/ssl/certs /home /lib/modules /mnt /opt /proc /root /run /srv /sys /tmp /usr/bin
-    /var/lib/kubelet /var/log/containers /var/log/pods /var/run
-"""
 _KINDS = {"Directory": "directory", "File": "file", "Socket": "socket file", "CharDevice": "character device"}
 
 
@@ -24,18 +21,15 @@ class MountError(Exception):
 class Storage:
     def __init__(self, disks: Disks) -> None:
         self.disks = disks
+        self.prepare_node: Callable[[str, FileSystem], None] = lambda *_: None
+        """Fills a new node's disk, and mounts what all nodes share."""
         self._nodes: dict[str, FileSystem] = {}
 
     def node_files(self, node: str) -> FileSystem:
         """Raises ValueError if the stored files cannot be read."""
         if node not in self._nodes:
             root = self.disks.open("nodes", node, mode=0o755)
-            files = Files(self._nodes.setdefault(node, FileSystem({"/": Mount(root)})))
-            if not root.names():
-                for path in _NODE_DIRECTORIES.split():
-                    files.make_directories(path)
-                files.stat("/tmp").mode = 0o1777
-                files.write("/etc/hostname", f"{node}\n".encode())
+            self.prepare_node(node, self._nodes.setdefault(node, FileSystem({"/": Mount(root)})))
         return self._nodes[node]
 
     def host_path(self, node: str, source: Object) -> Inode:

@@ -4,7 +4,7 @@ The client begins with `script` and `terminal`. Then each message has a `type`. 
 
     output     bytes for descriptor `fd`
     read       a process wants input, which the client sends as `input`
-    prompt     the shell wants a line. The client's `answer`s ask it to `complete` (it sends `choices`) or give the `line`
+    prompt     the shell wants a line. `answer`s ask it to `complete` (it sends `choices`) or give the `line`
     run        a process asks for one of the user's programs. `answer`s `fetch` (it sends `files`) and `store` files,
                carry `output`, and end with a `code`
     abandoned  whoever asked has died

@@ -176,8 +176,9 @@ def switch(home: Home, target: str, running: bool) -> None:
 
 def _switch_node(home: Home, name: str, running: bool) -> bool:
     admin = Admin(home, Settings.load(home))
-    if name not in (hosted := admin.hosted_nodes()):
-        names = ", ".join(list(hosted)[:10]) + ", ..." * (len(hosted) > 10)
-        raise ClusterError(f'there is no node "{name}". The nodes are: {names}')
-    admin.text("PUT", f"/admin/nodes/{name}", {"running": running}, KUBELET)
-    return hosted[name] != running
+    was_running = admin.require_node(name)
+    if admin.request("PUT", f"/admin/nodes/{name}", {"running": running}, KUBELET)["running"] != running:
+        raise ClusterError(
+            f"the kubelet of {name} fails. See why: {_own_command()} ssh {name} -- journalctl -u kubelet"
+        )
+    return was_running != running

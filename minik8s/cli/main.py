@@ -103,6 +103,18 @@ def shell() -> None:
     open_shell(_existing_home())
 
 
+@app.command(context_settings={"allow_interspersed_args": False})
+def ssh(
+    node: Annotated[str, Argument(metavar="NODE")],
+    command: Annotated[list[str] | None, Argument(metavar="[-- COMMAND]", help="Without it, a prompt.")] = None,
+) -> None:
+    """Log in to a simulated node as root. It works while the API server is down."""
+    from .ssh.terminal import ssh
+
+    words = command or []
+    raise typer.Exit(ssh(_existing_home(), node, words[1:] if words[:1] == ["--"] else words))
+
+
 @app.command()
 def demo() -> None:
     """Roll out, update and heal a Deployment. Shows which component does each step."""

@@ -23,7 +23,11 @@ def open_shell(home: Home) -> NoReturn:
     if not shutil.which("kubectl"):
         print(f"note: {NO_KUBECTL}", file=sys.stderr)
     command, environment = prepare(home, os.environ.get("SHELL") or "/bin/sh", os.environ)
-    print("In this shell kubectl, or k, uses minik8s. Leave it with `exit`.", file=sys.stderr, flush=True)
+    print(
+        "In this shell kubectl, or k, uses minik8s, and ssh reaches its nodes. Leave it with `exit`.",
+        file=sys.stderr,
+        flush=True,
+    )
     try:
         os.execvpe(command[0], command, environment)
     except OSError as error:
@@ -34,8 +38,10 @@ def prepare(home: Home, shell: str, inherited: Mapping[str, str]) -> tuple[list[
     """Writes the start-up files, and returns the command and its environment."""
     folder = home.run / "shell"
     # As programs they also work in scripts, in `watch`, and in shells that we know nothing of.
-    for name, command in {"k": "kubectl", "minik8s": f"{quote(sys.executable)} -P -m minik8s.cli"}.items():
-        write_private(folder / "bin" / name, f'#!/bin/sh\nexec {command} "$@"\n'.encode())
+    own = f"{quote(sys.executable)} -P -m minik8s.cli"
+    ssh = _SSH.format(minik8s=own, theirs=quote(shutil.which("ssh", path=os.defpath) or "/usr/bin/ssh"))
+    for name, script in {"k": 'exec kubectl "$@"', "minik8s": f'exec {own} "$@"', "ssh": ssh}.items():
+        write_private(folder / "bin" / name, f"#!/bin/sh\n{script}\n".encode())
         (folder / "bin" / name).chmod(0o700)
     variables = {"KUBECONFIG": str(home.kubeconfig), "MINIK8S_HOME": str(home.root)}
     environment = {**inherited, **variables, "PATH": f"{folder / 'bin'}:{inherited.get('PATH', os.defpath)}"}
@@ -59,6 +65,15 @@ def prepare(home: Home, shell: str, inherited: Mapping[str, str]) -> tuple[list[
         case _:
             return [shell], environment | {"ENV": start_up_file("shrc", quote(inherited.get("ENV", "")), ours + prompt)}
 
+
+# Other hosts are still the real ssh's, which git needs too.
+_SSH = """\
+case "${{1#*@}}" in
+  *.*) ;;
+  controlplane | node[0-9][0-9]*) exec {minik8s} ssh "$@" ;;
+esac
+exec {theirs} "$@"\
+"""
 
 _BASH_TAB = """\
 if type _get_comp_words_by_ref kubectl >/dev/null 2>&1; then

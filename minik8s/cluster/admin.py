@@ -5,6 +5,7 @@ It blocks and uses the standard library, since importing the components' client 
 
 import http.client
 import json
+import socket
 import ssl
 from functools import cached_property
 from typing import Any
@@ -13,7 +14,7 @@ from minik8s import KUBERNETES_VERSION
 from minik8s.api.errors import ApiError, UnreachableError
 
 from .components import APISERVER, COMPONENTS, KUBELET
-from .home import Home
+from .home import ClusterError, Home
 from .settings import LOOPBACK, Settings
 
 
@@ -59,6 +60,12 @@ class Admin:
             raise ApiError.from_status(json.loads(text))
         raise ApiError(response.status, response.reason, text.strip())
 
+    def socket_to(self, component: str) -> socket.socket:
+        """For a protocol other than HTTP. The caller closes it."""
+        connection = self._connect(component)
+        connection.connect()
+        return connection.sock
+
     def close(self) -> None:
         while self._connections:
             self._connections.popitem()[1].close()
@@ -73,6 +80,13 @@ class Admin:
     def hosted_nodes(self) -> dict[str, bool]:
         """The kubelet's nodes, and whether each is switched on."""
         return {name: node["running"] for name, node in self.request("GET", "/admin/nodes", None, KUBELET).items()}
+
+    def require_node(self, name: str) -> bool:
+        """Whether it is switched on."""
+        if name not in (hosted := self.hosted_nodes()):
+            names = ", ".join(list(hosted)[:10]) + ", ..." * (len(hosted) > 10)
+            raise ClusterError(f'there is no node "{name}". The nodes are: {names}')
+        return hosted[name]
 
     def _connect(self, component: str) -> http.client.HTTPSConnection:
         return http.client.HTTPSConnection(LOOPBACK, self._ports[component], timeout=self._timeout, context=self._tls)

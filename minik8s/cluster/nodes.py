@@ -62,19 +62,11 @@ class Login:
         self.socket.sendall(self._protocol.send(event))
 
 
-def require_node(admin: Admin, name: str) -> bool:
-    """Whether it is switched on."""
-    if name not in (hosted := admin.hosted_nodes()):
-        names = ", ".join(list(hosted)[:10]) + ", ..." * (len(hosted) > 10)
-        raise ClusterError(f'there is no node "{name}". The nodes are: {names}')
-    return hosted[name]
-
-
 @contextlib.contextmanager
 def logged_in(home: Home, node: str, script: str = "", *, terminal: bool = False) -> Iterator[Login]:
     """Without a script, the shell reads its commands."""
     with contextlib.closing(Admin(home, Settings.load(home))) as admin:
-        require_node(admin, node)
+        admin.require_node(node)
         connection = admin.socket_to(KUBELET)
     with connection:
         login = Login(connection, node)

@@ -43,7 +43,6 @@ async def kubectl(process: Process) -> int:
 k = helm = vi = vim = nano = kubectl
 
 
-
 async def _obey(run: Command, visitor: Visitor, order: Object) -> None:
     if "output" in order:
         await run.write(unpacked(order["output"]), order["fd"])

@@ -112,7 +112,9 @@ def _place(run: Command, operand: str) -> tuple[Files, str]:
     host, colon, path = operand.partition(":")
     if not colon or "/" in host:
         return run.files, operand
-    return Files(_node_named(run, host).namespace.files, cwd="/root"), path.removeprefix("~").removeprefix("/" * path.startswith("~")) or "."
+    return Files(_node_named(run, host).namespace.files, cwd="/root"), path.removeprefix("~").removeprefix(
+        "/" * path.startswith("~")
+    ) or "."
 
 
 def _node_named(run: Command, target: str) -> Node:

@@ -113,7 +113,9 @@ def _enablement(node: Node, unit: str) -> str:
 
 def _activity(node: Node, unit: str) -> tuple[str, str]:
     its = node.state.services[unit]
-    return ("active", "running") if its.is_up else ("activating", "auto-restart") if its.active else ("inactive", "dead")
+    return (
+        ("active", "running") if its.is_up else ("activating", "auto-restart") if its.active else ("inactive", "dead")
+    )
 
 
 def _title(node: Node, unit: str) -> str:
@@ -134,9 +136,15 @@ def _status(node: Node, unit: str, count: int) -> str:
     lines.append("     Active: {} ({}){} since {}".format(*_activity(node, unit), result, since))
     words = " ".join(its.command or units.command_of(node.files, units.first_definition(unit)))
     if its.is_up:
-        lines += [f"   Main PID: {pid} ({unit})", f"     CGroup: /system.slice/{unit}.service", f"{'':13}└─{pid} {words}"]
+        lines += [
+            f"   Main PID: {pid} ({unit})",
+            f"     CGroup: /system.slice/{unit}.service",
+            f"{'':13}└─{pid} {words}",
+        ]
     elif its.active:
-        lines.append(f"    Process: {pid} ExecStart={words} (code=exited, status={services.exit_status(its.exit_code)})")
+        lines.append(
+            f"    Process: {pid} ExecStart={words} (code=exited, status={services.exit_status(its.exit_code)})"
+        )
     return "\n".join([*lines, "", *(journal_lines(node, [unit])[-count:] if count else ()), ""])
 
 

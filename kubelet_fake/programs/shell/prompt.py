@@ -50,9 +50,9 @@ async def _next_line(shell: Shell, *, is_continued: bool) -> str | None:
         for number in [number for number, job in shell.jobs.items() if not job.is_running]:
             await shell.say(job_line(shell, number))
             del shell.jobs[number]
-        prompt = shell.variables.get("PS2") or "> " if is_continued else _prompt(shell)
+        prompt = shell.variables.get("PS2") or "> " if is_continued else prompt_of(shell)
         if isinstance(stdin, Terminal):
-            line = await Editor(shell.process, stdin, shell.history, partial(_completions, shell)).read(prompt)
+            line = await Editor(shell.process, stdin, shell.history, partial(completions, shell)).read(prompt)
             if line.strip() and shell.history[-1:] != [line[:-1]]:
                 shell.history[:] = [*shell.history, line[:-1]][-_LONGEST_HISTORY:]
             return line
@@ -61,7 +61,7 @@ async def _next_line(shell: Shell, *, is_continued: bool) -> str | None:
     return None if data is None else decode(data)
 
 
-def _prompt(shell: Shell) -> str:
+def prompt_of(shell: Shell) -> str:
     uid, directory, home = shell.process.files.user.uid, working_directory(shell), shell.variables.get("HOME")
     if home and home != "/" and f"{directory}/".startswith(f"{home}/"):
         directory = f"~{directory[len(home) :]}"
@@ -78,7 +78,7 @@ def _prompt(shell: Shell) -> str:
     return re.sub(r"\\(033|.)", lambda escape: meanings.get(escape[1], escape[0])[:1024], template)
 
 
-def _completions(shell: Shell, before: str) -> tuple[str, list[str]]:
+def completions(shell: Shell, before: str) -> tuple[str, list[str]]:
     """Each ends with what comes next: a slash after a directory, and otherwise a space."""
     word = next((found[0] for found in _WORD.finditer(before) if found.end() == len(before)), "")
     folder, slash, start = unescape(word).rpartition("/")

@@ -40,6 +40,7 @@ class _Terminal:
                     case {"type": "prompt"} if self._is_person:
                         self._prompt(message)
                     case {"type": "run"}:
+                        self._text = ""  # or a prompt that claims to continue it would have it run again
                         Errand(self._home, self._login, message).run(self._typed)
                     case {"type": "exit", "code": int(code)}:
                         return code
@@ -59,7 +60,9 @@ class _Terminal:
     def _prompt(self, prompt: Object) -> None:
         self._wants_input = False
         self._use_readline(prompt["id"])
-        shown = re.sub(r"\x1b\[[0-9;]*m", "\x01\\g<0>\x02", harmless(prompt["text"].encode()).decode().replace("\0", ""))
+        shown = re.sub(
+            r"\x1b\[[0-9;]*m", "\x01\\g<0>\x02", harmless(prompt["text"].encode()).decode().replace("\0", "")
+        )
         line: str | None
         try:
             line = input(shown) + "\n"
