@@ -30,6 +30,7 @@ from .volumes.disks import Disks
 
 CONTENTS = ("disks", "stopped")
 """The folders that the kubelet makes. Whatever else --root-dir holds is not ours to save or to remove."""
+_FILE_NAME = re.compile(r"(disks/[a-z]+|stopped)/\w[\w.-]{0,200}", re.ASCII)
 
 
 class RootDir:
@@ -55,8 +56,9 @@ class RootDir:
 
         root, packed = self._required(), io.BytesIO()
         with zipfile.ZipFile(packed, "w", strict_timestamps=False) as archive:
-            for path in sorted(path for name in CONTENTS for path in (root / name).rglob("*") if path.is_file()):
-                archive.write(path, path.relative_to(root))
+            for path in sorted(path for name in CONTENTS for path in (root / name).rglob("*")):
+                if _FILE_NAME.fullmatch(name := str(path.relative_to(root))):  # not, say, a .DS_Store
+                    archive.write(path, name)
         return packed.getvalue()
 
     def stage(self, epoch: str, packed: bytes) -> None:
@@ -139,7 +141,7 @@ def _unpack(packed: bytes) -> Iterator[tuple[str, bytes]]:
     try:
         with zipfile.ZipFile(io.BytesIO(packed)) as archive:
             for name in archive.namelist():
-                if not re.fullmatch(rf"({'|'.join(CONTENTS)})(/\w[\w.-]{{0,200}}){{1,2}}", name, re.ASCII):
+                if not _FILE_NAME.fullmatch(name):
                     raise bad_request(f'the nodes\' files cannot include "{name}"')
                 yield name, archive.read(name)
     except zipfile.BadZipFile as error:

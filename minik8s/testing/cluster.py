@@ -14,6 +14,8 @@ from typing import Any, Self
 from urllib.parse import quote, urlencode
 
 from minik8s.api.errors import ApiError
+from minik8s.api.pods import is_ready, node_of
+from minik8s.api.resources import PODS
 from minik8s.cluster import control, logs, snapshots
 from minik8s.cluster.admin import Admin
 from minik8s.cluster.components import CONTROLLER_MANAGER, KUBELET, SCHEDULER, component_named
@@ -233,8 +235,9 @@ def _wait_for_quiet(admin: Admin) -> None:
     deadline, revision = time.monotonic() + _LONGEST_WAIT_FOR_QUIET, admin.request("GET", "/admin/epoch")["revision"]
     while time.monotonic() < deadline:
         time.sleep(_QUIET)
-        history = admin.request("GET", f"/admin/history?after={revision}")
-        if all(change["resource"].startswith("leases.") for change in history["changes"]):
+        history = admin.request("GET", f"/admin/history?after={revision}&brief=true")
+        add_ons = admin.request("GET", PODS.path())["items"]
+        if not history["changes"] and all(is_ready(pod) for pod in add_ons if node_of(pod)):
             return
         revision = history["revision"]
 

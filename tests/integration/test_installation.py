@@ -54,11 +54,13 @@ def test_it_runs_when_installed_outside_the_checkout(tmp_path, clone, source):
         run(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", clone)
         (requirement,) = (tmp_path / "dist").glob("*.whl")
     run(sys.executable, "-m", "venv", tmp_path / "venv")
-    run(tmp_path / "venv/bin/pip", "install", "--quiet", requirement)
+    run(tmp_path / "venv/bin/pip", "install", "--quiet", requirement, "pytest")
     shutil.rmtree(clone)
     cluster = Supervised(tmp_path)
     cluster.command = (tmp_path / "venv/bin/minik8s",)
     with cluster:
         assert "3. Heal" in cluster.minik8s("demo")
         assert "replicas" in cluster.kubectl("explain", "deployment.spec")
+    (tmp_path / "test_it.py").write_text("def test_it(minik8s):\n    assert minik8s.kubeconfig.exists()\n")
+    assert "1 passed" in run(tmp_path / "venv/bin/pytest", "test_it.py", cwd=tmp_path)  # by the entry point
     assert not list((tmp_path / "venv").glob("lib/*/site-packages/controllers"))
