@@ -8,7 +8,7 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from minik8s.api.conditions import is_true
@@ -148,7 +148,7 @@ class Catalog:
             listener()
 
 
-@cache
+@lru_cache(maxsize=1)  # the context is replaced at each restore
 def catalog_of(context: Context) -> Catalog:
     """The one catalog of a process."""
     catalog = Catalog(context)

@@ -51,9 +51,9 @@ class Watch:
         self._selection.collection.subscribe(self._wake)
         try:
             await self._send(send, self._initial_events())
-            await self._follow(send)
+            last = await self._follow(send)
             async with asyncio.timeout(STALLED_AFTER):
-                await send({"type": "http.response.body"})
+                await send({"type": "http.response.body", "body": last})
         except TimeoutError:
             abort_connection(self._request.scope)
             await asyncio.wait([asyncio.ensure_future(disconnected(receive))], timeout=1)
@@ -67,7 +67,8 @@ class Watch:
         self._is_over = True
         self._wake.set()
 
-    async def _follow(self, send: Send) -> None:
+    async def _follow(self, send: Send) -> bytes:
+        """Returns the last event. If that comes with the end of the body, the client can keep its connection."""
         store, collection, loop = self._selection.store, self._selection.collection, asyncio.get_running_loop()
         bookmark_due, timer = loop.time() + BOOKMARK_INTERVAL, loop.call_later(BOOKMARK_INTERVAL + 1, self._wake.set)
         try:
@@ -75,7 +76,7 @@ class Watch:
                 self._wake.clear()
                 if self._position < collection.compacted:
                     error = expired(f"too old resource version: {self._position} ({collection.compacted})")
-                    return await self._send(send, [_event("ERROR", orjson.dumps(error.status()))])
+                    return _event("ERROR", orjson.dumps(error.status()))
                 changes = collection.changes_after(self._position, CHANGES_PER_TURN)
                 if changes := [change for change in changes if change.revision <= store.committed]:
                     self._position = changes[-1].revision
@@ -90,7 +91,7 @@ class Watch:
                     bookmark_due = loop.time() + BOOKMARK_INTERVAL
                     timer = loop.call_later(BOOKMARK_INTERVAL + 1, self._wake.set)
                 if self._is_over or self._call.registry.catalog.find(*self._call.resource[:3]) is not self._call.kind:
-                    return None
+                    return b""
                 await self._wake.wait()
         finally:
             timer.cancel()

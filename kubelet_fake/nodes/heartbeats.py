@@ -3,6 +3,7 @@
 import asyncio
 import logging
 
+from minik8s.api.epochs import epoch_in
 from minik8s.api.errors import ApiError, UnreachableError
 from minik8s.api.heartbeats import RENEW_SECONDS, shortest_interval
 from minik8s.api.nodes import LEASE_NAMESPACE
@@ -48,7 +49,7 @@ class Heartbeats:
             try:
                 await self._renew(client, node, take_over=owner != uid_of(node))
             except ApiError as error:
-                level = logging.DEBUG if isinstance(error, UnreachableError) else logging.WARNING
+                level = logging.DEBUG if isinstance(error, UnreachableError) or epoch_in(error) else logging.WARNING
                 log.log(level, "cannot renew the lease of %s: %s", host.name, error)
                 pause = min(self._interval, 1)
             else:

@@ -1,6 +1,7 @@
 """Ends a component's work when the cluster is restored, so that it can begin again knowing nothing."""
 
 import asyncio
+import gc
 from collections.abc import Callable, Coroutine
 from typing import Any
 
@@ -17,4 +18,5 @@ async def work_through(epoch: str, client: Client, work: Callable[[Client], Coro
         working = tasks.create_task(work(client.in_epoch(epoch, news.put_nowait)))
         current = await news.get()
         working.cancel()
+    asyncio.get_running_loop().call_soon(gc.collect)  # caches and their handlers refer to each other
     return current

@@ -36,11 +36,18 @@ def run_process(main: Coroutine[Any, Any, None], verbosity: int = 0) -> None:
 
 
 async def _until_signalled(main: Coroutine[Any, Any, None]) -> None:
+    asyncio.get_running_loop().set_exception_handler(_report)
     task = asyncio.create_task(main)
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, task.cancel)
     with contextlib.suppress(asyncio.CancelledError):
         await task
+
+
+def _report(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """uvloop takes it for a fatal error when a request is cancelled just as its handshake ends."""
+    if not (context["message"] == "Fatal error on SSL protocol" and "handler is closed" in str(context["exception"])):
+        loop.default_exception_handler(context)
 
 
 async def run_together(*jobs: Coroutine[Any, Any, Any]) -> None:

@@ -97,7 +97,9 @@ class _Protocol(HttpToolsProtocol):
 
     def connection_lost(self, error: Exception | None) -> None:
         super().connection_lost(error)
-        self.app_state = {}  # it refers to this protocol
+        # These refer to this protocol, and would keep the connection's TLS buffers for minutes.
+        self._unset_keepalive_if_required()
+        self.app_state, self.scope, self.cycle = {}, None, None  # type: ignore[assignment]
 
     def _unsupported_upgrade_warning(self) -> None:
         """A request for an upgrade reaches the application like any other, which may `take_over`."""
