@@ -3,6 +3,7 @@
 import asyncio
 import logging
 
+from minik8s.api.epochs import epoch_in
 from minik8s.api.errors import ApiError, UnreachableError
 from minik8s.api.streams import REGISTRATION_PATH
 from minik8s.runtime.client import Client
@@ -24,5 +25,6 @@ async def stay_registered(client: Client, hosts: Hosts, port: int) -> None:
         except UnreachableError:
             await wait_for_apiserver(client)
         except ApiError as error:
-            log.warning("no logs, exec or metrics: the API server refuses to register this kubelet: %s", error)
+            if not epoch_in(error):
+                log.warning("no logs, exec or metrics: the API server refuses to register this kubelet: %s", error)
             await asyncio.sleep(RETRY_SECONDS if error.code in (403, 404) else 1)

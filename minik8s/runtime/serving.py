@@ -85,6 +85,9 @@ class _Protocol(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        if self.app_state.get("is_over"):  # it was still in its handshake when the server stopped
+            transport.abort()
+            return
         self.app_state = self.app_state | {"transport": transport, "protocol": self}
         if certificate := transport.get_extra_info("peercert"):
             subject = [pair for part in certificate["subject"] for pair in part]
@@ -161,6 +164,8 @@ async def serve(app: ASGIApp, listener: socket.socket, tls: ssl.SSLContext) -> N
     finally:
         for listening in getattr(server, "servers", ()):
             listening.close()
+            server.lifespan.state["is_over"] = True
+        listener.close()
         for connection in list(server.server_state.connections):
             connection.transport.abort()
         if requests := server.server_state.tasks:

@@ -37,6 +37,7 @@ class _Clean:
     settings: Settings
     snapshot: snapshots.Snapshot
     kubeconfig: bytes
+    paths: set[Path]
 
 
 class Cluster:
@@ -95,7 +96,8 @@ class Cluster:
                 if missing := wait_until_usable(admin, settings, time.time()):
                     raise ClusterError(f"the cluster did not become ready: {missing[0]}")
                 _wait_for_quiet(admin)
-                self._clean = _Clean(settings, _without_events(snapshots.capture(admin)), home.kubeconfig.read_bytes())
+                snapshot = _without_events(snapshots.capture(admin))
+            self._clean = _Clean(settings, snapshot, home.kubeconfig.read_bytes(), set(home.root.iterdir()))
         except BaseException:
             self.close()
             shutil.rmtree(home.root, ignore_errors=True)
@@ -116,6 +118,8 @@ class Cluster:
         with home.locked():
             if not control.supervisor_of(home):
                 raise ClusterError("the cluster's supervisor has ended")
+            for path in set(home.root.iterdir()) - clean.paths:  # such as snapshots that the test saved
+                shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
             now = Settings.load(home)
             if (wanted := replace(clean.settings, generation=now.generation)) != now:
                 control.apply(home, now, wanted)
@@ -150,9 +154,12 @@ class Cluster:
         return path
 
     def request(self, method: str, path: str, body: Any = None) -> Any:
-        """Sends JSON as the admin, and returns the reply's or raises ApiError. Injected faults spare it."""
+        """Sends JSON as the admin, and returns the reply's or raises ApiError. Injected faults spare it.
+
+        A PATCH is a JSON merge patch.
+        """
         with self._admin() as admin:
-            return admin.request(method, path, body)
+            return json.loads(admin.text(method, path, body, patch_type="merge"))
 
     def logs(self, component: str) -> str:
         """Of `apiserver`, `controller-manager`, `scheduler` or `kubelet`, since the cluster started."""

@@ -4,7 +4,6 @@ import contextlib
 
 from minik8s.api.conditions import is_true
 from minik8s.api.resources import NODES, SERVICE_ACCOUNTS, STORAGE_CLASSES
-from minik8s.testing import Cluster
 from tests.harness.stack import Stack
 from tests.harness.supervised import Supervised
 
@@ -17,8 +16,8 @@ WORKERS = ("node01", "node02")
 def whole_cluster(flavour, folder):
     """Each flavour has our kubelet, with a tainted `controlplane` and two workers."""
     if flavour == "minik8s":
-        with Cluster() as cluster:
-            yield Supervised.of(cluster, folder)
+        with Supervised.owned(folder) as cluster:
+            yield cluster
         return
     with Stack(folder) as stack:
         stack.start_apiserver(real=True)

@@ -1,10 +1,12 @@
 """A cluster as a user has it: started by `minik8s up`, in a state folder of its own."""
 
+import contextlib
 import json
 import os
 import subprocess
 import sys
 
+from minik8s import testing
 from tests.harness.cluster import Cluster
 from tests.harness.waiting import PATIENCE
 
@@ -22,6 +24,13 @@ class Supervised(Cluster):
     def of(cls, cluster, folder):
         """The same view of a running `minik8s.testing.Cluster`, such as the `minik8s` fixture's."""
         return cls(folder, home=cluster.home)
+
+    @classmethod
+    @contextlib.contextmanager
+    def owned(cls, folder, **options):
+        """One to share between tests that need neither `up` nor `down`. It ends with pytest, even if that is killed."""
+        with testing.Cluster(**options) as cluster:
+            yield cls.of(cluster, folder)
 
     def __enter__(self):
         self.minik8s("up", *self._up_flags)

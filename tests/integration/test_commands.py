@@ -37,6 +37,11 @@ def test_pods_stay_unbound_while_the_scheduler_is_stopped(running):
     running.kubectl("rollout", "status", "deployment/waiting", "--timeout=60s")
 
 
+def test_a_users_cluster_has_no_fault_injection(running):
+    assert running.api.refused("POST", "/admin/faults", json={"effect": "error"})["code"] == 404
+    assert running.api.refused("DELETE", "/admin/watches")["code"] == 404
+
+
 def test_a_stopped_node_starts_no_pod_until_it_is_back(running):
     running.minik8s("stop", "node/node02")
     assert running.status()["nodes"] == {"controlplane": "Ready", "node01": "Ready", "node02": "Stopped"}

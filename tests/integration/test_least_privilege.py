@@ -67,7 +67,7 @@ def may(cluster, identity, verb, resource, group="", namespace="default"):
 
 
 def test_no_component_is_refused_anything(tmp_path):
-    with Supervised(tmp_path, "--speed=20") as cluster:
+    with Supervised.owned(tmp_path, speed=20) as cluster:
         cluster.kubectl("create", "namespace", "shop")
         api = cluster.api.within("shop")
         api.create(DEPLOYMENTS, workload("front", replicas=2))

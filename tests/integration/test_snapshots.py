@@ -1,7 +1,11 @@
 """Snapshots of objects, node files and volumes: as a user takes them, and with a crash at each step of a restore."""
 
+import contextlib
+import json
 import os
 import signal
+import socket
+import ssl
 import zipfile
 
 import pytest
@@ -25,9 +29,7 @@ def cluster(minik8s, tmp_path):
     spec = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
     cluster.api.create(PERSISTENT_VOLUME_CLAIMS, {"metadata": {"name": "data"}, "spec": spec})
     mark(cluster, "saved")
-    yield cluster
-    for name in snapshots.names(home := Home(cluster.home)):
-        snapshots.path_of(home, name).unlink()
+    return cluster
 
 
 def run(cluster, script):
@@ -73,9 +75,13 @@ def kill(cluster, *names):
 
 def test_a_restore_brings_back_objects_files_and_running_pods(cluster):
     api = cluster.api
-    api.create(DEPLOYMENTS, workload("web", replicas=2))
+    web = workload("web", {"volumes": [{"name": "cache", "emptyDir": {}}]}, replicas=2)
+    web["spec"]["template"]["spec"]["containers"][0]["volumeMounts"] = [{"name": "cache", "mountPath": "/cache"}]
+    api.create(DEPLOYMENTS, web)
     api.wait(DEPLOYMENTS, "web", lambda web: web["status"].get("readyReplicas") == 2)
     pods = set(map(uid_of, api.list(PODS, labelSelector="app=web")))
+    inside = "exec", name_of(api.list(PODS, labelSelector="app=web")[0]), "--"
+    cluster.kubectl(*inside, "touch", "/cache/kept", "/tmp/lost")
     cluster.minik8s("snapshot", "save", "good")
     mark(cluster, "later")
     api.delete(DEPLOYMENTS, "web")
@@ -89,6 +95,7 @@ def test_a_restore_brings_back_objects_files_and_running_pods(cluster):
         cluster.minik8s("snapshot", "restore", "good")
         assert [event["object"]["code"] for event in events] == [410]
 
+    assert cluster.kubectl(*inside, "find", "/cache", "/tmp", "-type", "f") == "/cache/kept"
     assert marks(cluster) == "saved"
     restored = api.list(PODS, labelSelector="app=web")
     assert set(map(uid_of, restored)) == pods
@@ -127,6 +134,24 @@ def test_a_crash_during_a_restore_leaves_all_of_it_or_none(cluster, committed):
         admin.text("PUT", "/admin/state?epoch=abc", snapshot.objects)
     kill(cluster, "apiserver", "kubelet")
     assert marks(cluster) == ("saved" if committed else "saved unsaved")
+
+
+def test_objects_are_read_as_of_the_revision_that_goes_with_the_files(cluster):
+    admin = admin_of(cluster)
+    before, after = (cluster.api.create(CONFIG_MAPS, {"metadata": {"name": name}}) for name in ("before", "after"))
+    cluster.api.delete(CONFIG_MAPS, "before")
+    keys = json.loads(snapshots.export_objects(admin, version_of(before)))["objects"]["configmaps"]
+    assert ("default/before" in keys, "default/after" in keys) == (True, False)
+    assert snapshots.capture(admin).summary.revision > version_of(after)
+
+
+def test_a_connection_from_before_a_restore_never_reaches_the_old_kubelet(cluster, minik8s):
+    tls = ssl.create_default_context(cafile=cluster.keys / "ca.crt")
+    with socket.create_connection(("127.0.0.1", Settings.load(Home(cluster.home)).ports["kubelet"])) as early:
+        minik8s.reset()
+        with contextlib.suppress(OSError), tls.wrap_socket(early, server_hostname="kubelet") as late:
+            late.sendall(b"GET /healthz HTTP/1.1\r\nhost: kubelet\r\n\r\n")
+            assert late.recv(100) == b""
 
 
 def test_the_objects_can_be_restored_alone(cluster):
