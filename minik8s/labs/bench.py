@@ -8,6 +8,7 @@ from minik8s.api.objects import Key, Object, dig, key_of, name_of
 from minik8s.api.resources import PODS, Resource
 from minik8s.cluster.components import KUBELET
 from minik8s.cluster.home import ClusterError, Home
+from minik8s.cluster.nodes import run_on_node
 from minik8s.insight.reader import Reader
 
 from .expectations import UnmetError, summary
@@ -97,11 +98,8 @@ class Bench:
             raise UnmetError(f"{subject}: {problem}".removeprefix(": "))
         return reply["exitCode"], reply["output"]
 
-    def on_node(self, node: str, script: str) -> tuple[int, str]:
-        from minik8s.cluster.nodes import run_on_node  # type: ignore[import-not-found, import-untyped, unused-ignore]
-
-        code, output = run_on_node(self.home, node, script)
-        return code, output
+    def on_node(self, node: str, script: str, stdin: str = "") -> tuple[int, str]:
+        return run_on_node(self.home, node, script, stdin.encode())
 
     def node_files(self, node: str, path: str) -> dict[str, bytes]:
         """A file or a folder and, since an overlay names its base, for a folder what lies beside it."""

@@ -77,7 +77,7 @@ def bring_back(home: Home) -> bool:
     if is_set_aside(home):
         snapshot = snapshots.read(_kept(home, "cluster.zip"))
         stopped = [name for name in theirs["stopped"] if name not in ("apiserver", "kubelet")]
-        _revive(home, replace(Settings.load(home), **theirs | {"stopped": stopped}))
+        _run_with(home, replace(Settings.load(home), **theirs | {"stopped": stopped}))
         _replace_kubeconfig(home, _kept(home, "kubeconfig").read_bytes())
         snapshots.restore(_admin(home), snapshot)
         write_private(_kept(home, "epoch"), _epoch(home), durable=True)
@@ -89,7 +89,7 @@ def bring_back(home: Home) -> bool:
 
 def clear(home: Home) -> None:
     """Makes the cluster as a new one is: two workers, default flags, and the admin's own context."""
-    _revive(home, replace(Settings.load(home), nodes=WORKERS, flags={}, stopped=[]))
+    _run_with(home, replace(Settings.load(home), nodes=WORKERS, flags={}, stopped=[]))
     no_files, no_objects = io.BytesIO(), json.dumps({"format": 1, "objects": {}}).encode()
     zipfile.ZipFile(no_files, "w").close()
     admin = _admin(home)
@@ -148,10 +148,6 @@ def _run_with(home: Home, wanted: Settings) -> None:
     """Starts the cluster if it is down. Under Compose the processes and their flags are not ours to change."""
     if not wanted.compose and (wanted != (old := Settings.load(home)) or not control.supervisor_of(home)):
         control.apply(home, old, wanted)
-
-
-def _revive(home: Home, wanted: Settings) -> None:
-    _run_with(home, wanted)
 
 
 def _replace_kubeconfig(home: Home, content: bytes) -> None:

@@ -53,10 +53,8 @@ class Performer:
             case ToolLine():
                 self._run_tool(step)
             case NodeScript():
-                script = self._filled(step.run)
-                if step.input:
-                    script = f"printf %s {shlex.quote(self._run_tool(ToolLine(command=step.input)))} | (\n{script}\n)"
-                self._finish(step, *bench.on_node(step.node, f"set -e\n{script}"))
+                stdin = self._run_tool(ToolLine(command=step.input)) if step.input else ""
+                self._finish(step, *bench.on_node(step.node, f"set -e\n{self._filled(step.run)}", stdin))
             case PodScript():
                 place = Place(pod=step.pod, container=step.container, namespace=step.namespace)
                 for name, code, output in bench.inspect(place, ["sh", "-c", self._filled(step.run)]):
