@@ -56,6 +56,11 @@ class Home:
         return self.root / "snapshots"
 
     @property
+    def labs(self) -> Path:
+        """While a lab or an exam is on: its state, and the user's own cluster."""
+        return self.data / "labs"
+
+    @property
     def logs(self) -> Path:
         return self.root / "logs"
 

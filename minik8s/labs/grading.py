@@ -28,7 +28,6 @@ class Patience(NamedTuple):
 
 BRIEFLY = Patience(1, 8)
 UNTIL_DONE = Patience(90, 120)
-NOT_AT_ALL = Patience(0, 0)
 
 
 class Result(NamedTuple):

@@ -19,7 +19,7 @@ from .library import find_lab, lab_files, load
 from .session import Attempt, Session, note_progress, progress_of
 from .steps import Performer, as_typed
 
-_AFTER_A_SOLUTION = Patience(15, 60)
+_AFTER_A_SOLUTION = Patience(45, 120)
 
 
 class Current(NamedTuple):
@@ -124,6 +124,7 @@ def check(home: Home, patience: Patience = BRIEFLY) -> bool:
         print("Solved. `minik8s lab solution` says why it works, and `minik8s lab list` shows what is next.")
     else:
         print(f"Not solved yet: {sum(its.passed for its in result.results)} of {len(result.results)} checks pass.")
+        print("If your last change has yet to take effect, check again in a moment.")
     return result.solved
 
 

@@ -1,5 +1,6 @@
 """Proves a lab's checks by playing each answer in its file on a clean cluster."""
 
+import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ from .grading import UNTIL_DONE, Grade, Patience, grade
 from .steps import Performer
 
 _UNTIL_SETTLED = Patience(0.4, 3)
+_TO_TAKE_EFFECT = 15
+"""A wrong answer that spoils a right one may pass until the controllers have acted on it."""
 
 
 class Trial(NamedTuple):
@@ -39,6 +42,7 @@ def play(home: Home, name: str, lab: Lab, trial: Trial, patience: Patience = UNT
     stage.clear(home)
     bench = stage.set_up(home, {name: lab})[name]
     if trial.is_first:
+        grade(bench, lab.model_copy(update={"checks": [check for check in lab.checks if check.guard]}), patience)
         untouched = grade(bench, lab, _UNTIL_SETTLED)
         for result in untouched.results:
             if result.passed != result.check.guard:
@@ -46,4 +50,8 @@ def play(home: Home, name: str, lab: Lab, trial: Trial, patience: Patience = UNT
                 return Verdict(f'untouched, "{result.check.name}" {state}', untouched)
     Performer(bench, as_student=True).perform(trial.steps, trial.name)
     final = grade(bench, lab, patience if trial.should_pass else _UNTIL_SETTLED)
+    deadline = time.monotonic() + _TO_TAKE_EFFECT
+    while final.solved and not trial.should_pass and time.monotonic() < deadline:
+        time.sleep(0.1)
+        final = grade(bench, lab, _UNTIL_SETTLED)
     return Verdict("" if final.solved == trial.should_pass else "it passes" if final.solved else "it fails", final)

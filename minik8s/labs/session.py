@@ -32,7 +32,7 @@ class Session:
 
     @staticmethod
     def path(home: Home) -> Path:
-        return home.data / "labs" / "session.json"
+        return home.labs / "session.json"
 
     @classmethod
     def load(cls, home: Home) -> Self | None:

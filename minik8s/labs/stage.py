@@ -1,4 +1,4 @@
-"""The cluster on which labs are played, and the user's own, which waits in the wings meanwhile.
+"""Sets the user's cluster aside and brings it back, and in between prepares a clean one for each lab.
 
 Callers hold the state folder's lock.
 """
@@ -31,10 +31,6 @@ from .tools import admin_kubeconfig
 WORKERS = 2
 SPARE_NODE = "node02"
 _DNS = Objects(objects="pods", namespace="kube-system", selector="k8s-app=kube-dns", each=["ready(self)"])
-
-
-def folder_of(home: Home) -> Path:
-    return home.data / "labs"
 
 
 def is_set_aside(home: Home) -> bool:
@@ -83,7 +79,7 @@ def bring_back(home: Home) -> bool:
         write_private(_kept(home, "epoch"), _epoch(home), durable=True)
     _run_with(home, replace(Settings.load(home), **theirs))
     _kept(home, "cluster.zip").unlink(missing_ok=True)
-    shutil.rmtree(folder_of(home))
+    shutil.rmtree(home.labs)
     return True
 
 
@@ -128,7 +124,7 @@ def set_up(home: Home, labs: Mapping[str, Lab]) -> dict[str, Bench]:
 
 
 def _kept(home: Home, name: str) -> Path:
-    return folder_of(home) / "own" / name
+    return home.labs / "own" / name
 
 
 def _choices(settings: Settings) -> bytes:
