@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from minik8s.api.conditions import conditions_of, find_condition, is_true, with_condition, without_condition
 from minik8s.api.errors import ApiError
-from minik8s.api.objects import Key, Object, controller_of, is_deleting, labels_of, namespace_of
+from minik8s.api.objects import Key, Object, controller_of, is_deleting, key_of, labels_of, namespace_of
 from minik8s.api.pods import is_active, is_ready
-from minik8s.api.resources import PODS, REPLICA_SETS, REPLICATION_CONTROLLERS, Resource
+from minik8s.api.resources import PODS, REPLICA_SETS, REPLICATION_CONTROLLERS, RESOURCE_QUOTAS, Resource
 from minik8s.runtime.actions import Action, Plan, Requeue, Together
 from minik8s.runtime.clock import Clock
 
@@ -28,6 +28,7 @@ class ReplicaSetController(ManagedController):
     def set_up(self) -> None:
         self.workers = self.options.concurrent_replicaset_syncs
         self.pods = Dependents(self, PODS, replica_state)
+        self.watch(RESOURCE_QUOTAS, self._refused)
 
     async def reconcile(self, replica_set: Object) -> Plan:
         claim = self.pods.claim(replica_set)
@@ -38,6 +39,10 @@ class ReplicaSetController(ManagedController):
             return []
         pods = list(filter(is_active, self.pods.of(replica_set)))
         return report_refusal(self.resource, replica_set, pods, self.clock, error.message)
+
+    def _refused(self, quota: Object) -> Iterable[Key]:
+        """Those that a quota may now have room for. They need not wait out their back-off."""
+        return map(key_of, self.objects.find(_by_failing_namespace, namespace_of(quota)))
 
     def _relatives(self, replica_set: Object) -> Iterator[Object]:
         """The active pods of the whole Deployment. They are looked up only if some pod must go."""
@@ -51,6 +56,10 @@ class ReplicationControllerController(ReplicaSetController):
     aliases = ("replicationcontroller",)
     event_source = "replication-controller"
     resource = REPLICATION_CONTROLLERS
+
+
+def _by_failing_namespace(replica_set: Object) -> list[str]:
+    return [namespace_of(replica_set)] if is_true(replica_set, FAILURE) else []
 
 
 def plan(
