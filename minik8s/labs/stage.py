@@ -86,6 +86,8 @@ def bring_back(home: Home) -> bool:
 def clear(home: Home) -> None:
     """Makes the cluster as a new one is: two workers, default flags, and the admin's own context."""
     _run_with(home, replace(Settings.load(home), nodes=WORKERS, flags={}, stopped=[]))
+    if SPARE_NODE not in _admin(home).hosted_nodes():
+        raise ClusterError(f"labs need {WORKERS} workers. Run `MINIK8S_NODES={WORKERS} docker compose up -d`.")
     no_files, no_objects = io.BytesIO(), json.dumps({"format": 1, "objects": {}}).encode()
     zipfile.ZipFile(no_files, "w").close()
     admin = _admin(home)
