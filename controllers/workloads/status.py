@@ -1,13 +1,11 @@
 """How workload controllers write their status."""
 
-import asyncio
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from minik8s.api.objects import EMPTY, Object
 from minik8s.api.resources import Resource
 from minik8s.api.times import parse_timestamp
-from minik8s.runtime.actions import Action, Execution, Patch, Plan
+from minik8s.runtime.actions import Patch, Plan, Rest
 from minik8s.runtime.clock import Clock
 
 REST_PER_POD, SHORTEST_REST, LONGEST_REST = 50e-6, 0.002, 0.5
@@ -24,16 +22,6 @@ def patch_status(resource: Resource, obj: Object, status: Object, annotations: M
     changes = {field: status.get(field) for field in old.keys() | status.keys() if old.get(field) != status.get(field)}
     patch = nonzero(status=changes, metadata=nonzero(annotations=dict(annotations)))
     return [Patch(resource, obj, patch, "status")] if patch else []
-
-
-@dataclass(frozen=True)
-class Rest(Action):
-    """Holds the key for some real seconds, so that the next pass takes in many changes at once."""
-
-    seconds: float
-
-    async def run(self, execution: Execution) -> None:
-        await asyncio.sleep(self.seconds)
 
 
 def rest_after(report: Plan, pods: int) -> Plan:

@@ -51,6 +51,16 @@ class Requeue(Action):
 
 
 @dataclass(frozen=True)
+class Rest(Action):
+    """Holds the key for some real seconds, so that the next pass takes in many changes at once."""
+
+    seconds: float
+
+    async def run(self, execution: Execution) -> None:
+        await asyncio.sleep(self.seconds)
+
+
+@dataclass(frozen=True)
 class Event(Action):
     regarding: Object = field(repr=False)
     reason: str
@@ -176,6 +186,16 @@ class Together(Action):
                 if result is not None:
                     raise result
             done, size = done + size, size * 2
+
+
+@dataclass(frozen=True)
+class InOrder(Action):
+    """Makes one action of a plan, so that it keeps its order inside a `Together`."""
+
+    actions: Plan
+
+    async def run(self, execution: Execution) -> None:
+        await execution.run(self.actions)
 
 
 def update_status(resource: Resource, obj: Object, status: Object) -> Plan:

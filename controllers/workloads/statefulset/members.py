@@ -9,22 +9,12 @@ from typing import Any
 from minik8s.api.objects import Object, dig, is_deleting, labels_of, name_of
 from minik8s.api.pods import is_finished, phase_of
 from minik8s.api.resources import PODS
-from minik8s.runtime.actions import Action, Create, Delete, Event, Execution, Patch, Plan, Requeue, Together
+from minik8s.runtime.actions import Action, Create, Delete, Event, InOrder, Patch, Plan, Requeue, Together
 
 from ..history import REVISION_LABEL
 from ..pods import BURST, Availability, is_stillborn
 from .identity import count_at, identity_labels, new_pod, ordinals_of, pod_name
 from .volumes import Volumes
-
-
-@dataclass(frozen=True)
-class _InOrder(Action):
-    """One pod's share of a parallel step: its claims, and then itself."""
-
-    actions: Plan
-
-    async def run(self, execution: Execution) -> None:
-        await execution.run(self.actions)
 
 
 @dataclass(frozen=True)
@@ -63,7 +53,7 @@ class Members:
     def _all_at_once(self) -> Plan:
         provided = islice(filter(None, map(self._provide, ordinals_of(self.stateful_set))), BURST)
         removed = (action for ordinal in self._surplus() for action in self._delete(ordinal))
-        actions = [*map(_InOrder, provided), *islice(removed, BURST)]
+        actions = [*map(InOrder, provided), *islice(removed, BURST)]
         return [Together(actions, slow_start=True)] if actions else []
 
     def _provide(self, ordinal: int) -> Plan:
