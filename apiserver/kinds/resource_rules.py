@@ -1,8 +1,6 @@
 """The rules for the names and amounts of resources, such as `cpu: 100m`."""
 
-from collections.abc import Mapping
-
-from minik8s.api.names import qualified_name
+from minik8s.api.names import is_native_resource, qualified_name
 from minik8s.api.quantity import milli
 
 from ..registry.invalid import Errors, invalid
@@ -24,18 +22,14 @@ def is_huge_pages(name: str) -> bool:
     return name.startswith("hugepages-")
 
 
-def is_native(name: str) -> bool:
-    return "/" not in name or "kubernetes.io/" in name
-
-
 def is_extended(name: str) -> bool:
     """Whether it is a resource that a device plugin or an operator adds to nodes, such as `example.com/gpu`."""
-    return not is_native(name) and not name.startswith("requests.") and not qualified_name(f"requests.{name}")
+    return not is_native_resource(name) and not name.startswith("requests.") and not qualified_name(f"requests.{name}")
 
 
 def can_overcommit(name: str) -> bool:
     """Whether a limit may exceed the request."""
-    return is_native(name) and not is_huge_pages(name)
+    return is_native_resource(name) and not is_huge_pages(name)
 
 
 def validate_resource_name(name: str, path: str) -> Errors:
@@ -51,7 +45,7 @@ def validate_container_resource_name(name: str, path: str) -> Errors:
     yield from validate_resource_name(name, path)
     if "/" not in name and not is_huge_pages(name):
         yield invalid(path, name, "must be a standard resource for containers")
-    elif not is_native(name) and not is_extended(name):
+    elif not is_native_resource(name) and not is_extended(name):
         yield invalid(path, name, "doesn't follow extended resource name standard")
 
 
@@ -64,8 +58,3 @@ def validate_resource_amount(name: str, amount: str, path: str) -> Errors:
     yield from non_negative_quantity(path, amount)
     if (name in COUNTED_RESOURCES or is_extended(name)) and milli(amount) % 1000:
         yield invalid(path, amount, "must be an integer")
-
-
-def validate_resource_amounts(amounts: Mapping[str, str], path: str) -> Errors:
-    for name, amount in amounts.items():
-        yield from validate_resource_amount(name, amount, f"{path}[{name}]")

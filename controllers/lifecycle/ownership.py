@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from minik8s.api.objects import Object, finalizers_of, is_deleting, owners_of, uid_of
+from minik8s.api.objects import Object, blocks_owner, finalizers_of, is_deleting, owners_of, uid_of
 from minik8s.api.resources import Resource
 from minik8s.runtime.actions import Action, Delete, Patch, Plan, Together
 
@@ -65,17 +65,13 @@ def plan_dependent(item: Item, owners: Mapping[str, Owner], dependents: Sequence
 def plan_owner(item: Item, dependents: Sequence[Item]) -> Plan:
     """Lets an owner go once it has no dependents or, in the foreground, none that block it."""
     uid, finalizer = uid_of(item.obj), waits_for(item.obj)
-    if finalizer is None or (finalizer == FOREGROUND and any(_blocks(each.obj, uid) for each in dependents)):
+    if finalizer is None or (finalizer == FOREGROUND and any(blocks_owner(each.obj, uid) for each in dependents)):
         return []
     let_go = _set(item, "finalizers", [name for name in finalizers_of(item.obj) if name != finalizer])
     if finalizer == FOREGROUND or not dependents:
         return [let_go]
     releases = [_set(d, "ownerReferences", [r for r in owners_of(d.obj) if r["uid"] != uid]) for d in dependents]
     return [Together(releases)]
-
-
-def _blocks(dependent: Object, uid: str) -> bool:
-    return any(reference["uid"] == uid and reference.get("blockOwnerDeletion") for reference in owners_of(dependent))
 
 
 def _set(item: Item, field: str, entries: Sequence[object]) -> Action:

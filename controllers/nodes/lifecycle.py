@@ -10,14 +10,13 @@ from minik8s.api.conditions import conditions_of, find_condition, with_condition
 from minik8s.api.errors import ApiError
 from minik8s.api.nodes import LEASE_NAMESPACE, taints_of
 from minik8s.api.objects import Key, Object, key_of, labels_of, name_of
-from minik8s.api.pods import is_ready
+from minik8s.api.pods import by_node, is_ready
 from minik8s.api.resources import LEASES, NODES, PODS
 from minik8s.runtime.actions import Action, Event, Plan, Together, Update
 from minik8s.runtime.process import run_together
 
 from ..base import ManagedController
 from .heartbeats import Beat, Heartbeats, Timing, beat_of
-from .pods import by_node
 from .taints import is_down, is_evicting, readiness_of, wanted_taints
 from .zones import Limits, Zones
 

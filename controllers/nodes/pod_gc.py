@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from minik8s.api.nodes import taints_of
 from minik8s.api.objects import Key, Object, is_deleting, key_of, name_of
-from minik8s.api.pods import is_finished, node_of
+from minik8s.api.pods import by_node, is_finished, node_of
 from minik8s.api.resources import NODES, PODS
 from minik8s.runtime.actions import Delete, Plan, Requeue, Together, update_status
 
 from ..base import ManagedLoop
-from .pods import by_node, disrupted_status
+from .pods import disrupted_status
 from .taints import readiness_of
 
 TAINT_OUT_OF_SERVICE = "node.kubernetes.io/out-of-service"

@@ -2,11 +2,6 @@
 
 from minik8s.api.conditions import conditions_of, with_condition
 from minik8s.api.objects import Object
-from minik8s.api.pods import node_of
-
-
-def by_node(pod: Object) -> tuple[str]:
-    return (node_of(pod),)
 
 
 def disrupted_status(pod: Object, reason: str, message: str, now: float) -> Object:

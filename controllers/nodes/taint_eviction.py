@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from minik8s.api.nodes import TAINT_NOT_READY, TAINT_UNREACHABLE, taints_of, tolerates
 from minik8s.api.objects import Key, Object, is_deleting, key_of, name_of, uid_of
-from minik8s.api.pods import node_of
+from minik8s.api.pods import by_node, node_of
 from minik8s.api.resources import NODES, PODS
 from minik8s.runtime.actions import Delete, Event, Plan, Requeue, update_status
 
 from ..base import ManagedLoop
-from .pods import by_node, disrupted_status
+from .pods import disrupted_status
 
 DEFAULT_TOLERATIONS = [
     {"key": key, "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 300}

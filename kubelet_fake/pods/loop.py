@@ -4,7 +4,7 @@ from functools import partial
 
 from minik8s.api.fit import granted_spec, requests_of
 from minik8s.api.objects import Key, Object, is_deleting, key_of, name_of, uid_of
-from minik8s.api.pods import is_finished, node_of
+from minik8s.api.pods import by_node, is_finished, node_of
 from minik8s.api.resources import NODES, PERSISTENT_VOLUMES, PODS, SERVICES
 from minik8s.api.times import parse_timestamp
 from minik8s.runtime.actions import Delete, Plan
@@ -23,10 +23,6 @@ from .sandbox import Sandbox, Sandboxes
 PodKey = tuple[Host, Key]
 
 DEADLINE_MESSAGE = "Pod was active on the node longer than the specified deadline"
-
-
-def _by_node(pod: Object) -> tuple[str]:
-    return (node_of(pod),)
 
 
 class PodLoop(Loop[PodKey]):
@@ -95,7 +91,7 @@ class PodLoop(Loop[PodKey]):
             self._queue_pods(host)
 
     def _queue_pods(self, host: Host) -> None:
-        for pod in self._pods.find(_by_node, host.name):
+        for pod in self._pods.find(by_node, host.name):
             self.queue.add((host, key_of(pod)))
 
     def _wake(self, key: PodKey, seconds: float = 0) -> None:

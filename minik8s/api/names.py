@@ -88,3 +88,8 @@ def path_segment(text: str) -> tuple[str, ...]:
     if text in (".", ".."):
         return (f"may not be '{text}'",)
     return tuple(f"may not contain '{character}'" for character in "/%" if character in text)
+
+
+def is_native_resource(name: str) -> bool:
+    """Whether Kubernetes itself defines the resource, as it does `cpu` but not `example.com/gpu`."""
+    return "/" not in name or "kubernetes.io/" in name

@@ -66,6 +66,11 @@ def owners_of(obj: Object) -> list[Object]:
     return obj["metadata"].get("ownerReferences") or []
 
 
+def blocks_owner(dependent: Object, uid: str) -> bool:
+    """Whether the owner with that UID, deleted in the foreground, must wait for this dependent."""
+    return any(owner["uid"] == uid and owner.get("blockOwnerDeletion") for owner in owners_of(dependent))
+
+
 def is_deleting(obj: Object) -> bool:
     return "deletionTimestamp" in obj["metadata"]
 

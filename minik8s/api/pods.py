@@ -19,6 +19,11 @@ def node_of(pod: Object) -> str:
     return node
 
 
+def by_node(pod: Object) -> tuple[str]:
+    """An index for a cache of pods."""
+    return (node_of(pod),)
+
+
 def is_finished(pod: Object) -> bool:
     return pod["status"].get("phase") in ("Succeeded", "Failed")
 

@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import Literal
 
 from .conditions import conditions_of, find_condition
+from .names import is_native_resource
 from .objects import Object, annotations_of, dig
 from .pods import is_finished, qos_class, total_resources
 from .quantity import Quantity, parse_quantity
@@ -52,7 +53,7 @@ def used_by(name: str) -> str | None:
         return "persistentvolumeclaims"
     if name.endswith(_BY_DEVICE_CLASS):
         return _RESOURCE_CLAIMS
-    is_extended = name.startswith("requests.") and _is_extended(name)
+    is_extended = name.startswith("requests.") and not is_native_resource(name)
     return "pods" if is_extended or name.startswith(("hugepages-", "requests.hugepages-")) else None
 
 
@@ -156,10 +157,6 @@ def _pod_amounts(pod: Object, which: Literal["requests", "limits"]) -> Usage:
         name: Quantity(Fraction(amount, 1000), parse_quantity(written.get(name, "0")).notation)
         for name, amount in amounts.items()
     }
-
-
-def _is_extended(name: str) -> bool:
-    return "/" in name and "kubernetes.io/" not in name
 
 
 def _service_usage(service: Object) -> Usage:

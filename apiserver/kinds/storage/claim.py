@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from minik8s.api.names import qualified_name
+from minik8s.api.names import is_native_resource, qualified_name
 from minik8s.api.objects import Object, annotations_of, dig, is_deleting
 from minik8s.api.quantity import milli
 from minik8s.api.volumes import class_of, requested_size
@@ -108,7 +108,7 @@ class ClaimStrategy(Strategy):
 def _resource_key_errors(path: str, key: str) -> Errors:
     if qualified_name(key):
         yield from follows(qualified_name, path, key)
-    elif "/" not in key or "kubernetes.io/" in key:
+    elif is_native_resource(key):
         yield from one_of(path, key, ["storage"])
 
 

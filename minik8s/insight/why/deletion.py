@@ -3,7 +3,15 @@
 import time
 
 from minik8s.api.conditions import conditions_of
-from minik8s.api.objects import Object, finalizers_of, is_deleting, name_of, namespace_of, owners_of, uid_of
+from minik8s.api.objects import (
+    Object,
+    blocks_owner,
+    finalizers_of,
+    is_deleting,
+    name_of,
+    namespace_of,
+    uid_of,
+)
 from minik8s.api.pods import node_of
 from minik8s.api.resources import CUSTOM_RESOURCE_DEFINITIONS, EVENTS, NAMESPACES, PODS, Resource
 from minik8s.api.times import age, parse_timestamp
@@ -54,7 +62,7 @@ def _finalizer(inquiry: Inquiry, obj: Object, name: str) -> Finding:
     elif name == VOLUME_PROTECTION and obj["status"]["phase"] == "Bound":
         details.append(f"It is bound to the claim {claimant_of(obj)}.")
     elif name == "foregroundDeletion" and not causes:
-        blocking = [(r, o) for r, o in _contents(inquiry, namespace_of(obj)) if _blocks(o, uid_of(obj))]
+        blocking = [(r, o) for r, o in _contents(inquiry, namespace_of(obj)) if blocks_owner(o, uid_of(obj))]
         details.append("It waits for what it owns to go first.")
         causes = _explain_each(inquiry, blocking)
     elif name == _DEFINITION_CLEANUP and obj["kind"] == CUSTOM_RESOURCE_DEFINITIONS.kind:
@@ -69,10 +77,6 @@ def _finalizer(inquiry: Inquiry, obj: Object, name: str) -> Finding:
         )
         return Finding(f"{held}.", details, commands=[kubectl(obj, f"patch {reference(obj)} {removal}")])
     return Finding(f"{held}.", details, causes)
-
-
-def _blocks(dependent: Object, uid: str) -> bool:
-    return any(owner["uid"] == uid and owner.get("blockOwnerDeletion") for owner in owners_of(dependent))
 
 
 def _contents(inquiry: Inquiry, namespace: str) -> list[tuple[Resource, Object]]:
