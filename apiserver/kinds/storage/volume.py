@@ -13,9 +13,9 @@ from ...schema.defaults import default_values
 from ..cells import UNSET
 from ..difference import difference
 from ..rules import immutable
-from ..workloads.podspec.warnings import DEAD_VOLUMES
 from .claim import beta_class_warning, phase_shown
 from .claim_spec import abbreviated
+from .disks import DEAD_VOLUMES
 from .volume_spec import sources_of, validate_volume_spec
 
 default_values("core.v1.PersistentVolumeStatus", phase="Pending")

@@ -8,11 +8,11 @@ from minik8s.api.quantity import milli
 
 from ...registry.invalid import Errors, forbidden, invalid, required, unsupported
 from ...schema.defaults import default_values
+from ..field_rules import no_backsteps
 from ..rules import if_set, must_follow, needs, one_of, validate_driver_name
 from ..scheduling_rules import validate_node_selector
-from ..workloads.podspec.disks import DISK_SOURCES
-from ..workloads.podspec.syntax import no_backsteps
 from .claim_spec import VOLUME_MODES, validate_access_modes
+from .disks import DISK_SOURCES
 
 _REPORTED_AS = {"gcePersistentDisk": "persistentDisk"}
 _CSI_SECRETS = (

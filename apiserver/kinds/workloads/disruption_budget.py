@@ -6,8 +6,8 @@ from minik8s.api.objects import Object
 from ...registry.columns import AGE, NAME, Column
 from ...registry.invalid import Errors, invalid
 from ...registry.strategy import Strategy, field_at
+from ..field_rules import choices
 from ..rules import validate_conditions, validate_label_selector
-from .podspec.syntax import choices
 from .workload import count_at, counts, validate_count_or_percentage
 
 

@@ -13,6 +13,7 @@ from ....registry.metadata import follows
 from ....registry.strategy import Strategy, field_at
 from ....schema.defaults import defaults_for
 from ...cells import UNKNOWN
+from ...field_rules import choices
 from ...resource_rules import validate_container_resource_name
 from ...rules import (
     each,
@@ -20,7 +21,6 @@ from ...rules import (
     must_follow,
     one_of,
 )
-from ..podspec.syntax import choices
 from ..workload import (
     count_at,
     counts,

@@ -7,6 +7,7 @@ from minik8s.api.objects import Object
 
 from ....registry.invalid import NO_VALUE, Errors, invalid, required, show
 from ....registry.metadata import follows
+from ...field_rules import choices
 from ...rules import (
     at_most,
     distinct,
@@ -17,7 +18,6 @@ from ...rules import (
 )
 from ..podspec.parts import LASTING, containers_of
 from ..podspec.spec import validate_template
-from ..podspec.syntax import choices
 from ..workload import (
     counts,
 )

@@ -7,8 +7,8 @@ from minik8s.api.pods import is_sidecar
 from ....registry.invalid import Errors, duplicate, forbidden, invalid
 from ....registry.metadata import follows
 from ...address_rules import family_of, validate_ip
+from ...field_rules import LARGEST_INT32, between
 from ...rules import each, if_set, immutable
-from ..podspec.syntax import LARGEST_INT32, between
 
 STATUS_LISTS = ("containerStatuses", "initContainerStatuses", "ephemeralContainerStatuses")
 _OWN_CONDITIONS = frozenset({"PodScheduled", "Ready", "Initialized", "ContainersReady", "PodReadyToStartContainers"})

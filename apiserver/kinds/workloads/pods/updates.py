@@ -4,10 +4,10 @@ from minik8s.api.objects import Object, annotations_of, dig
 
 from ....registry.invalid import Errors, forbidden, invalid, required
 from ...difference import difference
+from ...field_rules import LARGEST_INT32, between
 from ...rules import each
 from ..podspec.annotations import APP_ARMOR, MIRROR
 from ..podspec.parts import LASTING, REQUIRED
-from ..podspec.syntax import LARGEST_INT32, between
 from ..sameness import same, without
 
 _MUTABLE = ("activeDeadlineSeconds", "tolerations", "schedulingGates")

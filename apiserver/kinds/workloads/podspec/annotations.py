@@ -9,9 +9,9 @@ from minik8s.api.objects import Object, dig
 
 from ....registry.invalid import Errors, forbidden, invalid
 from ....schema.decoder import DecodeError, decode
+from ...field_rules import LARGEST_INT32, descending
 from ...scheduling_rules import validate_tolerations
 from .parts import containers_of, each_container
-from .syntax import LARGEST_INT32, descending
 
 MIRROR = "kubernetes.io/config.mirror"
 APP_ARMOR = "container.apparmor.security.beta.kubernetes.io/"

@@ -8,6 +8,7 @@ from minik8s.api.pods import is_sidecar
 
 from ....registry.invalid import Errors, duplicate, forbidden, invalid, not_found, required
 from ....registry.metadata import follows
+from ...field_rules import choices
 from ...rules import PROTOCOLS, each, must_be_one_of, must_follow, one_of, port_name, port_number
 from .env import validate_env, validate_env_from
 from .mounts import validate_devices, validate_mounts
@@ -15,7 +16,6 @@ from .parts import LASTING, containers_of
 from .probes import PROBES, validate_lifecycle, validate_probe
 from .resources import validate_amounts, validate_claim_uses
 from .security import validate_container_security
-from .syntax import choices
 
 Volumes = Mapping[str, Object]
 

@@ -7,9 +7,9 @@ from minik8s.api.objects import Object
 
 from ....registry.invalid import Errors, invalid, required
 from ....registry.metadata import follows
+from ...field_rules import Check
 from ...rules import config_key, each, if_set, must_follow
 from .downward_api import ENV_FIELDS, validate_field_ref, validate_resource_ref
-from .syntax import Check
 
 _ONLY_ONE = "may not have more than one field specified at a time"
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from minik8s.api.objects import Object, dig
 
 from ....registry.invalid import Errors, forbidden, invalid, not_found, required
+from ...field_rules import choices, descending
 from ...rules import each, needs
-from .syntax import choices, descending
 
 _MODES = {
     "mountPropagation": ("Bidirectional", "HostToContainer", "None"),

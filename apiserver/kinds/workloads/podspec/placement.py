@@ -5,10 +5,10 @@ from minik8s.api.objects import Object
 
 from ....registry.invalid import Errors, duplicate, forbidden, invalid, required
 from ....registry.metadata import follows
+from ...field_rules import choices
 from ...rules import distinct, each, one_of, validate_label_selector
 from ...scheduling_rules import validate_node_selector, validate_node_selector_term
 from .parts import PREFERRED, REQUIRED, each_pod_affinity_term
-from .syntax import choices
 
 _INCLUSION_POLICIES = dict.fromkeys(("nodeAffinityPolicy", "nodeTaintsPolicy"), ("Honor", "Ignore"))
 

@@ -5,8 +5,8 @@ from minik8s.api.objects import Object
 
 from ....registry.invalid import Errors, invalid, required
 from ....registry.metadata import follows
+from ...field_rules import Check, at_most_one
 from ...rules import needs, non_negative, one_of, port_or_name
-from .syntax import Check, at_most_one
 
 PROBES = ("livenessProbe", "readinessProbe", "startupProbe")
 _COUNTS = ("initialDelaySeconds", "timeoutSeconds", "periodSeconds", "successThreshold", "failureThreshold")

@@ -3,9 +3,9 @@
 from minik8s.api.objects import Object
 
 from ....registry.invalid import Errors, forbidden, invalid, required
+from ...field_rules import descending
 from ...rules import each, needs
 from .downward_api import VOLUME_FIELDS, validate_field_ref, validate_resource_ref
-from .syntax import descending
 
 
 def _validate_mode(holder: Object, path: str, name: str) -> Errors:

@@ -5,9 +5,9 @@ import re
 from minik8s.api.objects import Object, dig
 
 from ....registry.invalid import Errors, duplicate, forbidden, invalid, required, too_long, unsupported
+from ...field_rules import LARGEST_INT32, between, choices, descending
 from ...rules import each, one_of
 from .parts import each_container
-from .syntax import LARGEST_INT32, between, choices, descending
 from .windows import validate_windows_options
 
 _SYSCTL_SEGMENT = "[a-z0-9]([-_a-z0-9]*[a-z0-9])?"

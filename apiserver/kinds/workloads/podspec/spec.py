@@ -5,6 +5,7 @@ from minik8s.api.objects import Object
 
 from ....registry.invalid import Errors, forbidden, invalid, required
 from ....registry.metadata import follows, validate_annotations, validate_labels
+from ...field_rules import LARGEST_INT32, Check, between, choices
 from ...rules import each, must_be_one_of
 from ...scheduling_rules import validate_tolerations
 from .annotations import validate_pod_annotations
@@ -14,7 +15,6 @@ from .parts import containers_of
 from .placement import validate_affinity, validate_scheduling_gates, validate_spread
 from .resources import validate_amounts, validate_pod_claims, validate_pod_resources
 from .security import validate_pod_security, validate_shared_processes, validate_user_namespace
-from .syntax import LARGEST_INT32, Check, between, choices
 from .volumes import sort_volumes
 from .windows import validate_host_processes, validate_os
 

@@ -8,11 +8,11 @@ from minik8s.api.objects import Object
 
 from ....registry.invalid import Errors, FieldError, duplicate, forbidden, invalid, required
 from ....registry.metadata import validate_annotations, validate_labels
+from ...field_rules import Check, descending
 from ...rules import each, must_follow, needs
 from ...storage.claim_spec import validate_claim_spec
-from .disks import DISK_SOURCES, validate_inline_csi
+from ...storage.disks import DISK_SOURCES, validate_inline_csi
 from .projections import validate_downward_api, validate_keyed, validate_projected
-from .syntax import Check, descending
 
 
 def _empty_dir(source: Object, path: str) -> Errors:

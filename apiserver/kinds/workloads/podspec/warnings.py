@@ -8,6 +8,7 @@ from minik8s.api.objects import Object, dig
 from ...address_rules import ip_warnings
 from ...rules import each
 from ...storage.claim import fractional_bytes
+from ...storage.disks import DEAD_VOLUMES
 from .annotations import APP_ARMOR, CONTAINER_SECCOMP, POD_SECCOMP
 from .parts import PREFERRED, REQUIRED, each_container, each_pod_affinity_term
 
@@ -28,17 +29,6 @@ _DEAD_ANNOTATIONS = {
     "scheduler.alpha.kubernetes.io/critical-pod": 'non-functional in v1.16+; use the "priorityClassName" field instead',
     "security.alpha.kubernetes.io/sysctls": 'non-functional in v1.11+; use the "sysctls" field instead',
     "security.alpha.kubernetes.io/unsafe-sysctls": 'non-functional in v1.11+; use the "sysctls" field instead',
-}
-DEAD_VOLUMES = {
-    "photonPersistentDisk": "deprecated in v1.11, non-functional in v1.16+",
-    "gitRepo": "deprecated in v1.11, and disabled by default in v1.33+",
-    "scaleIO": "deprecated in v1.16, non-functional in v1.22+",
-    "flocker": "deprecated in v1.22, non-functional in v1.25+",
-    "storageos": "deprecated in v1.22, non-functional in v1.25+",
-    "quobyte": "deprecated in v1.22, non-functional in v1.25+",
-    "glusterfs": "deprecated in v1.25, non-functional in v1.26+",
-    "cephfs": "deprecated in v1.28, non-functional in v1.31+",
-    "rbd": "deprecated in v1.28, non-functional in v1.31+",
 }
 _MAY_BE_DROPPED = "which may be dropped when using apply"
 _NO_SELECTOR = "labelSelector: a null labelSelector results in matching no pod"

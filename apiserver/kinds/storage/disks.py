@@ -1,14 +1,25 @@
-"""Volume sources that name storage outside the API. PersistentVolumes have most of them too."""
+"""Volume sources that name storage outside the API. Pods and PersistentVolumes have most of them in common."""
 
 import re
 
 from minik8s.api.names import dns_label, dns_subdomain
 from minik8s.api.objects import Object
 
-from ....registry.invalid import Errors, invalid, required
-from ...rules import if_set, must_follow, needs, validate_driver_name
-from .syntax import Check, between, choices, no_backsteps
+from ...registry.invalid import Errors, invalid, required
+from ..field_rules import Check, between, choices, no_backsteps
+from ..rules import if_set, must_follow, needs, validate_driver_name
 
+DEAD_VOLUMES = {
+    "photonPersistentDisk": "deprecated in v1.11, non-functional in v1.16+",
+    "gitRepo": "deprecated in v1.11, and disabled by default in v1.33+",
+    "scaleIO": "deprecated in v1.16, non-functional in v1.22+",
+    "flocker": "deprecated in v1.22, non-functional in v1.25+",
+    "storageos": "deprecated in v1.22, non-functional in v1.25+",
+    "quobyte": "deprecated in v1.22, non-functional in v1.25+",
+    "glusterfs": "deprecated in v1.25, non-functional in v1.26+",
+    "cephfs": "deprecated in v1.28, non-functional in v1.31+",
+    "rbd": "deprecated in v1.28, non-functional in v1.31+",
+}
 _HOST_PATH_TYPES = ("", "BlockDevice", "CharDevice", "Directory", "DirectoryOrCreate", "File", "FileOrCreate", "Socket")
 _ISCSI_NAME = re.compile(r"iqn\.\d{4}-\d{2}\.[-.a-zA-Z0-9]+:[^,;*&$|\s]+|eui.[a-zA-Z0-9]{16}|naa.[a-zA-Z0-9]{32}")
 

@@ -1,11 +1,11 @@
-"""Small rules that several parts of a pod's spec share."""
+"""Small rules for ranges, alternatives and file paths, which pods and volumes share."""
 
 from collections.abc import Callable, Mapping
 
 from minik8s.api.objects import Object
 
-from ....registry.invalid import Errors, forbidden, invalid
-from ...rules import one_of
+from ..registry.invalid import Errors, forbidden, invalid
+from .rules import one_of
 
 Check = Callable[[Object, str], Errors]
 """Takes a value and its path."""
