@@ -4,7 +4,7 @@ from minik8s.api.resources import REPLICA_SETS
 from minik8s.controllers.workloads.pods import DELETION_COST, least_valuable
 from minik8s.controllers.workloads.replicaset import plan, report_refusal
 from minik8s.runtime.clock import Clock
-from tests.unit.workloads.objects import CLOCK, NOW, after, pod, reasons, requeue, steps, workload
+from tests.unit.controllers.objects import CLOCK, NOW, after, pod, reasons, requeue, steps, workload
 
 
 def replica_set(replicas, **fields):

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from minik8s.api.objects import name_of
 from minik8s.controllers.nodes.ipam import NodeIpamController, Pool, plan_ranges
 from minik8s.runtime.process import FatalError
-from tests.unit.nodes.objects import node
-from tests.unit.workloads.objects import flat
+from tests.unit.controllers.nodes.objects import node
+from tests.unit.controllers.objects import flat
 
 POOL = Pool(IPv4Network("10.0.0.0/22"), 24)
 

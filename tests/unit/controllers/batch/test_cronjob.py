@@ -11,7 +11,7 @@ from minik8s.api.times import parse_timestamp, timestamp
 from minik8s.controllers.batch.cronjob import SCHEDULED_AT, plan
 from minik8s.controllers.batch.schedule import Schedule
 from minik8s.runtime.informer import Cache
-from tests.unit.workloads.objects import NOW, after, ago, events, requeue, steps, stored, writes
+from tests.unit.controllers.objects import NOW, after, ago, events, requeue, steps, stored, writes
 
 MINUTE = NOW // 60  # NOW is on the hour
 

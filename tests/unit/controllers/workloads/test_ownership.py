@@ -8,7 +8,7 @@ from minik8s.api.objects import controller_of, owners_of
 from minik8s.api.resources import PODS, REPLICA_SETS
 from minik8s.controllers.workloads.ownership import ConfirmOwner, Ownership
 from minik8s.runtime.client import Client
-from tests.unit.workloads.objects import after, pod, steps, workload
+from tests.unit.controllers.objects import after, pod, steps, workload
 
 RULES = Ownership(REPLICA_SETS, PODS)
 OWNER = workload("ReplicaSet")

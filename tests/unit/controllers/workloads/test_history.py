@@ -4,7 +4,7 @@ from minik8s.api.resources import DAEMON_SETS
 from minik8s.controllers.workloads.history import template_of
 from minik8s.controllers.workloads.templates import hashed_name
 from minik8s.runtime.informer import Cache
-from tests.unit.workloads.objects import after, events, history_of, steps, stored, template, workload
+from tests.unit.controllers.objects import after, events, history_of, steps, stored, template, workload
 
 OWNER = workload("DaemonSet", template=template("v2"))
 

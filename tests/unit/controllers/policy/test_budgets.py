@@ -4,7 +4,7 @@ from minik8s.api.conditions import conditions_of, is_true
 from minik8s.controllers.policy.budgets import plan_budget, plan_failure
 from minik8s.controllers.policy.stale_targets import plan_target
 from minik8s.runtime.actions import Requeue
-from tests.unit.workloads.objects import NOW, ago, pod, stored
+from tests.unit.controllers.objects import NOW, ago, pod, stored
 
 PODS = [pod("a"), pod("b"), pod("c"), pod("unready", ready=None), pod("leaving", deleting=True)]
 

@@ -3,7 +3,7 @@ import pytest
 from minik8s.api.nodes import LABEL_ZONE
 from minik8s.api.objects import name_of
 from minik8s.controllers.nodes.zones import LABEL_EXCLUDE, Limits, Zones
-from tests.unit.nodes.objects import node
+from tests.unit.controllers.nodes.objects import node
 
 LIMITS = Limits(rate=0.1, secondary_rate=0.01, large_size=50, unhealthy_share=0.55)
 

@@ -9,8 +9,8 @@ from minik8s.api.objects import name_of
 from minik8s.controllers.nodes.pod_gc import is_abandoned, plan_removal, plan_surplus
 from minik8s.controllers.nodes.taint_eviction import DEFAULT_TOLERATIONS, plan_eviction, tolerated_for
 from minik8s.runtime.actions import Delete, Update
-from tests.unit.nodes.objects import node, taint
-from tests.unit.workloads.objects import NOW, flat, pod
+from tests.unit.controllers.nodes.objects import node, taint
+from tests.unit.controllers.objects import NOW, flat, pod
 
 
 def toleration(key, seconds=None):

@@ -4,8 +4,8 @@ from minik8s.api.conditions import conditions_of
 from minik8s.api.objects import labels_of, name_of
 from minik8s.controllers.nodes.lifecycle import plan_lost, plan_node, plan_unready_pods
 from minik8s.controllers.nodes.taints import wanted_taints
-from tests.unit.nodes.objects import node, taint
-from tests.unit.workloads.objects import NOW, ago, flat, pod
+from tests.unit.controllers.nodes.objects import node, taint
+from tests.unit.controllers.objects import NOW, ago, flat, pod
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from minik8s.api.objects import name_of
 from minik8s.controllers.workloads.daemonset.controller import Failures, plan
 from minik8s.controllers.workloads.daemonset.placement import new_pod, survey, tolerations_of
 from minik8s.runtime.actions import Create
-from tests.unit.workloads.objects import (
+from tests.unit.controllers.objects import (
     CLOCK,
     after,
     events,

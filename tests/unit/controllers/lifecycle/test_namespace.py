@@ -6,7 +6,7 @@ from minik8s.controllers.discovery import Served
 from minik8s.controllers.lifecycle.namespace import DeleteAll, plan_deletions, plan_finish
 from minik8s.controllers.lifecycle.serviceaccount import plan_account
 from minik8s.runtime.actions import Delete, Requeue
-from tests.unit.workloads.objects import NOW, flat, pod, stored
+from tests.unit.controllers.objects import NOW, flat, pod, stored
 
 
 def namespace(*finalizers, **metadata):

@@ -21,7 +21,7 @@ from minik8s.controllers.workloads.templates import hashed_name
 from minik8s.runtime.actions import Create, Delete, Write
 from minik8s.runtime.clock import Clock
 from minik8s.runtime.informer import Cache
-from tests.unit.workloads.objects import (
+from tests.unit.controllers.objects import (
     CLOCK,
     NOW,
     after,

@@ -4,7 +4,7 @@ from minik8s.api.quota import in_scope, total, usage_of, used_by
 from minik8s.api.resources import PERSISTENT_VOLUME_CLAIMS, PODS, Resource
 from minik8s.controllers.policy.resource_quota import SETTLE, plan_quota
 from minik8s.runtime.actions import Requeue
-from tests.unit.workloads.objects import NOW, ago, stored
+from tests.unit.controllers.objects import NOW, ago, stored
 
 CLAIMS = PERSISTENT_VOLUME_CLAIMS
 DEVICE_CLAIMS = Resource("resource.k8s.io", "v1", "resourceclaims", "ResourceClaim")

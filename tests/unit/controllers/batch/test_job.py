@@ -18,7 +18,7 @@ from minik8s.controllers.batch.job.run import TRACKING, Run, is_tracked
 from minik8s.controllers.batch.job.verdict import final_condition
 from minik8s.runtime.actions import Create, Patch, Update, Write
 from minik8s.runtime.clock import Clock
-from tests.unit.workloads.objects import (
+from tests.unit.controllers.objects import (
     CLOCK,
     NOW,
     after,

@@ -5,7 +5,7 @@ from minik8s.controllers.workloads.statefulset.controller import plan
 from minik8s.controllers.workloads.statefulset.identity import identity_labels, is_named_for
 from minik8s.runtime.actions import Requeue
 from minik8s.runtime.informer import Cache
-from tests.unit.workloads.objects import CLOCK, after, events, history_of, pod, steps, stored, workload, writes
+from tests.unit.controllers.objects import CLOCK, after, events, history_of, pod, steps, stored, workload, writes
 
 PARALLEL = {"podManagementPolicy": "Parallel"}
 DATA = {"volumeClaimTemplates": [{"metadata": {"name": "data"}, "spec": {}}]}

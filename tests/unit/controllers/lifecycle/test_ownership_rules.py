@@ -12,7 +12,7 @@ from minik8s.controllers.lifecycle.ownership import (
     state_of,
 )
 from minik8s.runtime.actions import Delete
-from tests.unit.workloads.objects import flat, stored
+from tests.unit.controllers.objects import flat, stored
 
 PRESENT, WAITING, ABSENT = Owner
 

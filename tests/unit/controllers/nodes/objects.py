@@ -1,4 +1,4 @@
-from tests.unit.workloads.objects import ago, stored
+from tests.unit.controllers.objects import ago, stored
 
 
 def node(name="node01", ready="True", *, taints=(), conditions=None, labels=None, age=1000, **spec):
