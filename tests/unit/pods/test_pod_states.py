@@ -1,34 +1,14 @@
 """A pod's fate, as it follows from its manifest."""
 
-import gc
-
 import pytest
 
 from minik8s.api import resources as r
 from minik8s.api.errors import ApiError
 from minik8s.api.times import parse_timestamp
-from minik8s.kubelet_fake.pods.log import Log
-from minik8s.kubelet_fake.pods.sandbox import Sandbox
-from minik8s.kubelet_fake.system.inodes import Disk
-from tests.harness.kubelet import EPOCH, box
+from tests.harness.kubelet import box
+from tests.unit.pods.statuses import FOREVER, SERVER, condition, first, state
 
 pytestmark = pytest.mark.looptime
-
-SERVER = box(image="registry.k8s.io/pause:3.10")
-FOREVER = "sleep 9999"
-
-
-def first(status):
-    return status["containerStatuses"][0]
-
-
-def state(status):
-    ((name, details),) = first(status)["state"].items()
-    return details.get("reason", name)
-
-
-def condition(status, type_):
-    return next(condition for condition in status["conditions"] if condition["type"] == type_)
 
 
 async def test_a_server_costs_one_write_to_start_and_one_to_end(kubelet):
@@ -137,145 +117,11 @@ async def test_a_failing_init_container_holds_the_pod_back(kubelet, policy, phas
     assert state(status) == "PodInitializing"
 
 
-async def test_sidecars_stop_last_and_in_reverse(kubelet):
-    def polite(name, **fields):
-        return box("trap 'sleep 3; exit' TERM; sleep 9999 & wait", name, **fields)
-
-    sidecars = [polite(name, restartPolicy="Always") for name in ("one", "two")]
-    await kubelet.run(polite("main"), initContainers=sidecars)
-    kubelet.delete()
-    assert await kubelet.after(10) is None
-    status = kubelet.api.written[-1]["status"]
-    statuses = (*status["initContainerStatuses"], first(status))
-    ends = [parse_timestamp(s["state"]["terminated"]["finishedAt"]) for s in statuses]
-    assert [end - ends[-1] for end in ends] == [6, 3, 0]
-
-
-async def test_a_sidecar_does_not_keep_a_task_from_succeeding(kubelet):
-    sidecar = box(FOREVER, "proxy", restartPolicy="Always")
-    status = await kubelet.run(box("true"), initContainers=[sidecar], restartPolicy="Never", wait=29)
-    assert (status["phase"], (await kubelet.after(2))["phase"]) == ("Running", "Succeeded")
-
-
-@pytest.mark.parametrize(
-    ("container", "spec", "seconds", "code"),
-    [
-        (box(command=["sleep", "9999"]), {}, 30, 137),
-        (box(command=["sleep", "9999"]), {"shareProcessNamespace": True}, 0, 143),
-        (SERVER | {"lifecycle": {"preStop": {"sleep": {"seconds": 7}}}}, {}, 7, 0),
-        (box(FOREVER, lifecycle={"preStop": {"exec": {"command": ["sleep", "99"]}}}), {}, 32, 137),
-    ],
-)
-async def test_term_grace_kill(kubelet, container, spec, seconds, code):
-    await kubelet.run(container, **spec)
-    deleted = int(kubelet.clock.now())
-    kubelet.delete()
-    assert await kubelet.after(40) is None
-    ending = first(kubelet.api.written[-1]["status"])["state"]["terminated"]
-    assert (parse_timestamp(ending["finishedAt"]) - deleted, ending["exitCode"]) == (seconds, code)
-
-
-async def test_a_second_delete_shortens_the_grace_period(kubelet):
-    await kubelet.run(box(FOREVER))
-    kubelet.delete()
-    assert await kubelet.after(5)
-    kubelet.delete(grace=3)
-    assert await kubelet.after(4) is None
-
-
-async def test_a_forced_delete_frees_everything_at_once(kubelet):
-    await kubelet.run(box(FOREVER))
-    namespace = kubelet.container().running.namespace
-    kubelet.api.put(r.PODS, kubelet.pod(), "DELETED")
-    await kubelet.after(0.1)
-    assert (namespace.processes, list(kubelet.sandboxes)) == ({}, [])
-
-
-async def test_a_deleted_pod_is_freed_without_the_cycle_collector(kubelet):
-    def held():
-        """Every disk that a container has written to counts, and so does its log."""
-        return [
-            obj for obj in gc.get_objects() if type(obj) in (Log, Sandbox) or (type(obj) is Disk and obj.used > 2**20)
-        ]
-
-    probe = {"exec": {"command": ["true"]}}
-    busy = box("head -c 2000000 /dev/zero > /f; sleep 20 | cat & wait", "busy", livenessProbe=probe, startupProbe=probe)
-    gc.collect()
-    gc.disable()
-    try:
-        before = len(held())
-        await kubelet.run(box(image="nginx", readinessProbe={"httpGet": {"port": 80}}), busy, wait=35)
-        kubelet.delete()
-        await kubelet.after(31)
-        assert len(held()) == before
-    finally:
-        gc.enable()
-
-
 async def test_bytes_that_are_not_text_do_not_reach_the_api(kubelet):
     kubelet.api.put(r.SECRETS, {"metadata": {"name": "key"}, "data": {"A": "/w=="}})
     status = await kubelet.run(box(command=["$(A)"], envFrom=[{"secretRef": {"name": "key"}}]), restartPolicy="Never")
     assert 'exec: "?"' in first(status)["state"]["terminated"]["message"]
     assert 'exec: "?"' in kubelet.messages("Failed")[0]
-
-
-async def test_a_deadline_fails_the_pod(kubelet):
-    status = await kubelet.run(SERVER, activeDeadlineSeconds=60, wait=61)
-    assert (status["phase"], status["reason"]) == ("Failed", "DeadlineExceeded")
-
-
-async def test_post_start_holds_back_later_containers(kubelet):
-    hooked = box(FOREVER, lifecycle={"postStart": {"exec": {"command": ["sh", "-c", "sleep 5; touch /done"]}}})
-    assert state(await kubelet.run(hooked, SERVER | {"name": "second"}, wait=4)) == "ContainerCreating"
-    assert kubelet.reasons().count("Started") == 1
-    assert condition(await kubelet.after(2), "Ready")["status"] == "True"
-    assert (await kubelet.execute("cat", "/done")).code == 0
-
-
-async def test_a_failed_post_start_kills_the_container(kubelet):
-    status = await kubelet.run(SERVER | {"lifecycle": {"postStart": {"exec": {"command": ["no"]}}}}, wait=5)
-    assert (state(status), kubelet.messages("Killing")) == ("CrashLoopBackOff", ["FailedPostStartHook"])
-
-
-async def test_readiness_follows_its_probe(kubelet):
-    probe = {"exec": {"command": ["cat", "/ok"]}, "periodSeconds": 2, "successThreshold": 2}
-    seen = [first(await kubelet.run(box(FOREVER, readinessProbe=probe)))["ready"]]
-    await kubelet.execute("touch", "/ok")
-    seen += [first(await kubelet.after(2))["ready"] for _ in range(2)]
-    await kubelet.execute("rm", "/ok")
-    seen += [first(await kubelet.after(2))["ready"] for _ in range(3)]
-    assert seen == [False, False, True, True, True, False]
-    assert kubelet.messages("Unhealthy") == [
-        "Readiness probe failed: cat: can't open '/ok': No such file or directory\n"
-    ]
-
-
-@pytest.mark.parametrize(
-    ("handler", "complaint"),
-    [
-        ({"httpGet": {"port": "http"}}, None),
-        ({"tcpSocket": {"port": 8080}}, None),
-        ({"grpc": {"port": 8080}}, None),
-        ({"httpGet": {"port": 81, "path": "/a"}}, 'Get "http://{}:81/a": dial tcp {}:81: connect: connection refused'),
-        ({"tcpSocket": {"port": 81}}, "dial tcp {}:81: connect: connection refused"),
-        ({"exec": {"command": ["sleep", "5"]}}, 'command timed out: "sleep 5" timed out after 1s'),
-    ],
-)
-async def test_a_failing_liveness_probe_restarts_the_container(kubelet, handler, complaint):
-    ports = [{"name": "http", "containerPort": 8080}]
-    status = await kubelet.run(box(image="tomcat", ports=ports, livenessProbe=handler), wait=25)
-    assert first(status)["restartCount"] == bool(complaint)
-    expected = [f"Liveness probe failed: {complaint.replace('{}', status['podIP'])}"] if complaint else []
-    assert kubelet.messages("Unhealthy") == expected
-    assert kubelet.messages("Killing") == ["Container main failed liveness probe, will be restarted"] * len(expected)
-
-
-async def test_a_startup_probe_holds_off_the_others(kubelet):
-    check = {"exec": {"command": ["cat", "/up"]}}
-    slow = box(f"sleep 50; touch /up; {FOREVER}", startupProbe=check | {"failureThreshold": 9}, livenessProbe=check)
-    assert first(await kubelet.run(slow, wait=45))["started"] is False
-    status = first(await kubelet.after(60))
-    assert (status["started"], status["ready"], status["restartCount"]) == (True, True, 0)
 
 
 async def test_a_bad_image_backs_off_until_it_is_mended(kubelet):
@@ -373,16 +219,6 @@ async def test_an_ephemeral_container_sees_its_target_and_is_not_restarted(kubel
     assert kubelet.log("debug") == "pause\n"
 
 
-async def test_readiness_is_restored_and_nothing_else_moves(kubelet):
-    before = await kubelet.run(SERVER, wait=60)
-    marked = [c | {"status": "False"} if c["type"] == "Ready" else c for c in before["conditions"]]
-    kubelet.change(status={"conditions": marked})
-    after = await kubelet.after(1)
-    (changed,) = (c for c in after["conditions"] if c not in before["conditions"])
-    assert (changed["type"], changed["status"]) == ("Ready", "True")
-    assert parse_timestamp(changed["lastTransitionTime"]) >= EPOCH + 60
-
-
 async def test_a_restart_of_the_kubelet_disturbs_nothing(kubelet):
     settings = kubelet.api.put(r.CONFIG_MAPS, {"metadata": {"name": "settings"}})
     probed = box(
@@ -399,13 +235,3 @@ async def test_a_restart_of_the_kubelet_disturbs_nothing(kubelet):
     assert (len(kubelet.api.written), kubelet.reasons().count("Started")) == (writes, events)
     assert (await kubelet.execute("cat", "/up")).code == 0
     assert kubelet.log(name="done") == ""
-
-
-async def test_a_stopped_node_neither_probes_nor_restarts(kubelet):
-    await kubelet.run(box("sleep 10"), SERVER | {"name": "sick", "livenessProbe": {"tcpSocket": {"port": 1}}})
-    host, writes = kubelet.hosts.get("node01"), len(kubelet.api.written)
-    kubelet.hosts.set_running(host, False)
-    await kubelet.after(100)
-    assert (len(kubelet.api.written), bool(kubelet.container("sick").running)) == (writes, True)
-    kubelet.hosts.set_running(host, True)
-    assert first(await kubelet.after(1))["restartCount"] == 1
