@@ -20,8 +20,9 @@ x-component: &component
   user: "10001"
   init: true
   restart: unless-stopped
+  # Not until it is healthy: a manifest may keep it down, and only the kubelet's shell can mend that.
   depends_on:
-    apiserver: {condition: service_healthy}
+    apiserver: {condition: service_started}
 
 x-healthcheck: &healthcheck
   interval: 5s
@@ -60,7 +61,9 @@ services:
   apiserver:
     <<: *component
     command:
+      - obey
       - apiserver
+      - --control-plane-dir=/data/control-plane
       - --database=/data/apiserver/state.db
       - --service-cluster-ip-range=10.96.0.0/16
       - --service-account-issuer=https://kubernetes.default.svc.cluster.local
@@ -82,6 +85,7 @@ services:
       - 127.0.0.1:${MINIK8S_PORT:-6443}:6443
     volumes:
       - apiserver-credentials:/credentials/apiserver:ro
+      - control-plane:/data/control-plane:ro
       - apiserver-data:/data/apiserver
     healthcheck:
       <<: *healthcheck
@@ -90,7 +94,9 @@ services:
   controller-manager:
     <<: *component
     command:
+      - obey
       - controller-manager
+      - --control-plane-dir=/data/control-plane
       - --kubeconfig=/credentials/controller-manager/kubeconfig
       - --speed=${MINIK8S_SPEED:-1}
       - --controllers=*,bootstrapsigner,tokencleaner
@@ -110,6 +116,7 @@ services:
       - 127.0.0.1:${MINIK8S_CONTROLLER_MANAGER_PORT:-10257}:10257
     volumes:
       - controller-manager-credentials:/credentials/controller-manager:ro
+      - control-plane:/data/control-plane
     healthcheck:
       <<: *healthcheck
       test: [CMD, minik8s, healthcheck, controller-manager, --port=10257, --ca-file=/credentials/controller-manager/ca.crt]
@@ -117,7 +124,9 @@ services:
   scheduler:
     <<: *component
     command:
+      - obey
       - scheduler
+      - --control-plane-dir=/data/control-plane
       - --kubeconfig=/credentials/scheduler/kubeconfig
       - --speed=${MINIK8S_SPEED:-1}
       - --bind-address=0.0.0.0
@@ -129,6 +138,7 @@ services:
       - 127.0.0.1:${MINIK8S_SCHEDULER_PORT:-10259}:10259
     volumes:
       - scheduler-credentials:/credentials/scheduler:ro
+      - control-plane:/data/control-plane
     healthcheck:
       <<: *healthcheck
       test: [CMD, minik8s, healthcheck, scheduler, --port=10259, --ca-file=/credentials/scheduler/ca.crt]
@@ -142,6 +152,7 @@ services:
       - --nodes=${MINIK8S_NODES:-2}
       - --root-dir=/data/kubelet
       - --image-dir=/images
+      - --control-plane-dir=/data/control-plane
       - --bind-address=0.0.0.0
       - --secure-port=10250
       - --tls-cert-file=/credentials/kubelet/tls.crt
@@ -152,11 +163,14 @@ services:
     volumes:
       - kubelet-credentials:/credentials/kubelet:ro
       - kubelet-data:/data/kubelet
+      - control-plane:/data/control-plane
     healthcheck:
       <<: *healthcheck
       test: [CMD, minik8s, healthcheck, kubelet, --port=10250, --ca-file=/credentials/kubelet/ca.crt]
 
 volumes:
+  # What the manifests on the node controlplane ask of the components that `obey` them.
+  control-plane:
   apiserver-data:
   kubelet-data:
   apiserver-credentials:

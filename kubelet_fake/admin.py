@@ -43,6 +43,11 @@ async def _answer(fleet: Fleet, files: NodeFiles, inspector: Inspector, request:
             return {host.name: {"running": host.running} for host in fleet.hosts}
         case "PUT", ["admin", "nodes", name]:
             return _set_running(fleet, name, await request.body())
+        case "POST", ["admin", "control-plane", "choices"] if fleet.control_plane:
+            fleet.control_plane.reconcile()
+            return {}
+        case "POST", ["admin", "control-plane", "suspend"]:
+            return {"down": bool(fleet.control_plane and fleet.control_plane.suspend())}
         case "GET", ["admin", "epoch"]:
             return files.progress()
         case "GET", ["admin", "files"]:

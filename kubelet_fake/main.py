@@ -9,16 +9,19 @@ from minik8s.runtime.clock import Clock
 from minik8s.runtime.component import serving_diagnostics, wait_for_apiserver
 from minik8s.runtime.context import open_context
 from minik8s.runtime.kubeconfig import load_kubeconfig
+from minik8s.runtime.orders import Mailbox
 from minik8s.runtime.process import run_process, run_together
 
 from .admin import admin_app
 from .images.catalogue import Catalogue
 from .inspection import Inspector
+from .machines.control_plane import ControlPlane
+from .machines.mirrors import MirrorLoop
 from .machines.node import Fleet
 from .network.fabric import Network
 from .nodes.heartbeats import Heartbeats
 from .nodes.hosts import Hosts
-from .nodes.machine import Machine
+from .nodes.machine import CONTROL_PLANE, Machine
 from .nodes.status import NodeStatusLoop
 from .options import kubelet_flags, machines_of
 from .pods.loop import PodLoop
@@ -45,15 +48,18 @@ async def work(flags: Namespace, machines: Sequence[Machine], root: RootDir, cli
     clock = Clock(flags.speed)
     inspector = Inspector(hosts, sandboxes, clock)
     fleet = Fleet(hosts, storage, sandboxes, clock)
-    app = kubelet_app(admin_app(fleet, files, inspector), hosts, sandboxes, clock)
+    app = kubelet_app(admin_app(fleet, files, inspector), fleet)
     async with open_context(client, clock) as context, serving_diagnostics(flags, app):
         fleet.network = cache(partial(Network, context))
         context.tasks.create_task(fleet.run())
         context.tasks.create_task(disks.run())
+        if flags.control_plane_dir and (node := fleet.get(CONTROL_PLANE)):
+            fleet.control_plane = ControlPlane(node, Mailbox(flags.control_plane_dir))
+            context.tasks.create_task(fleet.control_plane.run())
         await wait_for_apiserver(client)
         network = inspector.network = fleet.network()
         pods = files.pods = PodLoop(Runtime(context, network, Catalogue(flags.image_dir), storage), hosts, sandboxes)
-        parts = Heartbeats(context, hosts), NodeStatusLoop(context, hosts), pods
+        parts = Heartbeats(context, hosts), NodeStatusLoop(context, hosts), pods, MirrorLoop(context, fleet)
         await run_together(stay_registered(client, hosts, flags.secure_port), *(part.run() for part in parts))
 
 

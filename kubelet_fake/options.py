@@ -26,6 +26,7 @@ def kubelet_flags() -> Flags:
     flags.add("--node-labels", _labels, "", "labels with which workers register, as in disk=ssd,zone=a")
     flags.add("--register-with-taints", _taints, "", "taints with which workers register, as in gpu=yes:NoSchedule")
     flags.add("--root-dir", Path, None, "where to keep the files of nodes and volumes, and which nodes are stopped")
+    flags.add("--control-plane-dir", Path, None, "where to leave what the control plane's manifests ask for")
     flags.add("--image-dir", Path, None, "a folder of YAML files that add images to the catalogue")
     return flags
 

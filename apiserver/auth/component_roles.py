@@ -63,12 +63,13 @@ COMPONENT_ROLES: list[Object] = [
         "minik8s:kubelet",
         _KUBELETS,
         _rule("create get list patch watch", "", "nodes"),
-        _rule("delete get list watch", "", "pods"),
+        _rule("create delete get list watch", "", "pods"),
         _rule("patch update", "", "nodes/status pods/status"),
         _rule("create patch", "", "events"),
         _rule("get list watch", "", "configmaps persistentvolumeclaims persistentvolumes secrets"),
         _rule("create", "", "serviceaccounts/token"),
         {"verbs": ["put"], "nonResourceURLs": [REGISTRATION_PATH]},
+        {"verbs": ["get", "put"], "nonResourceURLs": ["/admin/state"]},  # for etcdctl
         # It also does the work of kube-proxy, a network plugin and an ingress proxy.
         _rule("list watch", "", "namespaces services"),
         _rule("list watch", "discovery.k8s.io", "endpointslices"),
@@ -81,4 +82,6 @@ COMPONENT_ROLES: list[Object] = [
         _rule("create get patch", "coordination.k8s.io", "leases"),
         namespace=LEASE_NAMESPACE,
     ),
+    # For `kubeadm token`.
+    *_granted("minik8s:kubelet", _KUBELETS, _rule("create delete", "", "secrets"), namespace="kube-system"),
 ]

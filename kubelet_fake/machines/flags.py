@@ -21,6 +21,7 @@ def parse_flags(program: str, arguments: Sequence[str]) -> dict[str, str]:
         if name not in _known(program):
             unknown = "flag provided but not defined: -" if program == "etcd" else "unknown flag: --"
             raise FaultError(unknown + name)
+        value = f"{flags[name]},{value}" if name == "controllers" and name in flags else value
         flags[name], waiting = (value, "") if equals else ("true", name)
     return flags
 

@@ -1,11 +1,16 @@
 """Processes on a node."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 
+from ..pods.instance import Instance
 from ..pods.procfs import Proc
 from ..programs import node_program_named
 from ..system.cpu import Cores, Cpu
 from ..system.files import Files, FileSystem, Mount
+from ..system.inodes import Directory, File
 from ..system.process import DEFAULT_PATH, Process, Program
 from ..system.streams import Stream
 from .logs import ContainerLogs, PodLogs
@@ -34,3 +39,15 @@ def log_in(node: Node, program: Program, argv: Sequence[str], fds: Mapping[int, 
     files = Files(node.namespace.files)
     files.cwd = "/root" if files.find("/root/.") else "/"
     return Process(node.namespace, program, argv, ENVIRONMENT, files, fds)
+
+
+def etcd_container(node: Node) -> Instance:
+    """For `kubectl exec`. It has a shell and etcd's tools, and of the node's files only those that etcd mounts."""
+    system, tools = FileSystem({"/": Mount(Directory())}, node.clock.now), ("sh", "bash", "etcdctl", "etcdutl")
+    for name in tools:
+        system.mount(f"/usr/local/bin/{name}", File(program=name, mode=0o755))
+    for place in ("/etc/kubernetes/pki/etcd", node.state.etcd_folder):
+        if inode := node.files.find(place):
+            system.mount(place, inode)
+    namespace = replace(node.namespace, files=system, processes={})
+    return Instance(namespace, Files(system), dict(ENVIRONMENT), {}, File(), partial(asyncio.sleep, 0))

@@ -1,10 +1,11 @@
 """The machines behind the nodes. One that nobody has touched has no files and no state, and is in order."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from minik8s.runtime.clock import Clock
 
@@ -17,10 +18,16 @@ from .state import State
 
 if TYPE_CHECKING:
     from ..network.fabric import Network
+    from .control_plane import ControlPlane
 
 LONGEST_JOURNAL, LONGEST_LINE = 500, 2000
 SETTLING_SECONDS = 0.1
 """How long after a change the files are looked at, so that a half-written one is seldom seen."""
+
+
+def klog(level: str, message: str, now: float) -> str:
+    """A line as Kubernetes' programs print them."""
+    return f"{level}{time.strftime('%m%d %T', time.gmtime(now))}.{int(now % 1 * 1e6):06}       1 {message}"
 
 
 @dataclass(eq=False, slots=True)
@@ -32,7 +39,7 @@ class Node:
     def __init__(self, fleet: "Fleet", host: Host) -> None:
         self.fleet, self.host, self.name, self.clock = fleet, host, host.name, fleet.clock
         self.faults: dict[str, str] = {}
-        """Why each service last failed."""
+        """Why each service or manifest last failed."""
         self._first_machine = host.machine
         has_state = self.name in fleet.with_state
         self.state = State.load(fleet.storage.disks.open("systems", self.name)) if has_state else State()
@@ -67,6 +74,15 @@ class Node:
         self.state.journal = [*self.state.journal[-LONGEST_JOURNAL:], entry]
         self.save()
 
+    def kubelet_says(self, level: str, message: str) -> None:
+        self.note("kubelet", f"kubelet[{self.pid_of('kubelet')}]: {klog(level, message, self.clock.now())}")
+
+    def complain(self, about: str, message: str) -> None:
+        """An error of the kubelet's, unless it is the last one about the same thing."""
+        if self.faults.get(about) != message:
+            self.faults[about] = message
+            self.kubelet_says("E", message)
+
     def save(self) -> None:
         self.state.save(self.fleet.storage.disks.open("systems", self.name))
 
@@ -96,7 +112,7 @@ class Fleet:
         self.on_change: list[Callable[[Node], None]] = []
         self.changed: dict[str, Node] = {}
         self.alarm = asyncio.Event()
-        self.control_plane: Any = None
+        self.control_plane: ControlPlane | None = None
         self.booted = clock.now()
         self._nodes: dict[str, Node] = {}
         storage.prepare_node = self._prepare

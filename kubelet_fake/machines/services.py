@@ -1,7 +1,5 @@
 """systemd on a node: starts and stops the kubelet and containerd, and tells the journal."""
 
-import time
-
 from minik8s import KUBERNETES_VERSION
 
 from ..system.files import EXECUTE
@@ -12,11 +10,6 @@ from .layout import version_of
 from .node import Node
 
 EXEC_FAILED = 203
-
-
-def klog(level: str, message: str, now: float) -> str:
-    """A line as Kubernetes' programs print them."""
-    return f"{level}{time.strftime('%m%d %T', time.gmtime(now))}.{int(now % 1 * 1e6):06}       1 {message}"
 
 
 def loaded_definition(node: Node, unit: str) -> str:
@@ -37,7 +30,7 @@ def stop(node: Node, unit: str) -> None:
         service.active, service.exit_code, service.since = False, 0, node.clock.now()
         node.note(unit, f"systemd[1]: Stopped {unit}.service.")
         if unit == "containerd" and node.state.services["kubelet"].is_up:
-            _kubelet_says(node, "E", f'kubelet.go] "Container runtime is down" err="{startup.no_runtime()}"')
+            node.kubelet_says("E", f'kubelet.go] "Container runtime is down" err="{startup.no_runtime()}"')
     node.settle()
 
 
@@ -80,9 +73,9 @@ def _launch(node: Node, unit: str, *, quiet_if_same: bool) -> None:
     node.note(unit, f"systemd[1]: Started {unit}.service.")
     if unit == "kubelet":
         state.kubelet_version = version_of(node.files, service.command[0]) or KUBERNETES_VERSION
-        _kubelet_says(node, "I", f'server.go] "Started kubelet" kubeletVersion="{state.kubelet_version}"')
+        node.kubelet_says("I", f'server.go] "Started kubelet" kubeletVersion="{state.kubelet_version}"')
         if state.obstacle:
-            _kubelet_says(node, "E", f'status.go] "Unable to register node with API server" err="{state.obstacle}"')
+            node.kubelet_says("E", f'status.go] "Unable to register node with API server" err="{state.obstacle}"')
         node.fleet.hosts.set_running(node.host, False)  # so that it registers again
 
 
@@ -100,14 +93,10 @@ def _report_failure(node: Node, unit: str, fault: str) -> None:
     if code == EXEC_FAILED or unit != "kubelet":
         node.note(unit, f"({unit})[{node.pid_of(unit)}]: {unit}.service: {fault}")
     else:
-        _kubelet_says(node, "E", f'run.go] "command failed" err="{fault}"')
+        node.kubelet_says("E", f'run.go] "command failed" err="{fault}"')
     node.note(unit, f"systemd[1]: {unit}.service: Main process exited, code=exited, status={exit_status(code)}")
     node.note(unit, f"systemd[1]: {unit}.service: Failed with result 'exit-code'.")
 
 
 def exit_status(code: int) -> str:
     return f"{code}/{'EXEC' if code == EXEC_FAILED else 'FAILURE'}"
-
-
-def _kubelet_says(node: Node, level: str, message: str) -> None:
-    node.note("kubelet", f"kubelet[{node.pid_of('kubelet')}]: {klog(level, message, node.clock.now())}")

@@ -12,6 +12,7 @@ from minik8s.runtime.client import Client
 from minik8s.runtime.controller import Loop
 from minik8s.runtime.events import Source
 
+from ..machines.control_plane import is_member
 from ..nodes.admission import Rejection, Tenant, obstacle_to_resize, rejection_of
 from ..nodes.hosts import Host, Hosts
 from ..volumes.references import References
@@ -63,7 +64,7 @@ class PodLoop(Loop[PodKey]):
 
     def _pod_changed(self, old: Object | None, new: Object | None) -> None:
         pod = new or old
-        if not pod or not (host := self._hosts.get(node_of(pod))):
+        if not pod or not (host := self._hosts.get(node_of(pod))) or is_member(pod):
             return
         uid, key, addresses = uid_of(pod), key_of(pod), self._runtime.addresses
         if new is None or is_finished(pod):
@@ -104,7 +105,7 @@ class PodLoop(Loop[PodKey]):
         host, pod, sandbox = key[0], self._pods.get(key[1]), self._sandboxes.get(key[1])
         if sandbox and (not pod or uid_of(pod) != uid_of(sandbox.pod)):
             self._sandboxes.remove(key[1])
-        if not pod or node_of(pod) != host.name:
+        if not pod or node_of(pod) != host.name or is_member(pod):
             return []
         sandbox = await self._catch_up(key, pod)
         if not host.running:

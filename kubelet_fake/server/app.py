@@ -4,23 +4,22 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from minik8s.api.objects import Key
-from minik8s.runtime.clock import Clock
 
-from ..nodes.hosts import Hosts
+from ..machines.node import Fleet
 from ..pods.sandbox import Sandboxes
 
 SOCKETS = "/admin/sockets/"
 
 
-def kubelet_app(admin: ASGIApp, hosts: Hosts, sandboxes: Sandboxes, clock: Clock) -> ASGIApp:
+def kubelet_app(admin: ASGIApp, fleet: Fleet) -> ASGIApp:
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["path"].startswith(SOCKETS):
-            return await _sockets(sandboxes, scope["path"].removeprefix(SOCKETS))(scope, receive, send)
+            return await _sockets(fleet.sandboxes, scope["path"].removeprefix(SOCKETS))(scope, receive, send)
         if not scope["path"].startswith("/nodes/"):
             return await admin(scope, receive, send)
         from .routes import Routes  # with the WebSocket library, which would slow every start
 
-        return await Routes(hosts, sandboxes, clock)(scope, receive, send)
+        return await Routes(fleet.hosts, fleet.sandboxes, fleet.clock, fleet.control_plane)(scope, receive, send)
 
     return app
 

@@ -8,11 +8,15 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response, Strea
 from starlette.types import Receive, Scope, Send
 
 from minik8s.api.errors import ApiError, bad_request, no_such_path
-from minik8s.api.objects import Key, name_of
+from minik8s.api.objects import Key, key_of, name_of
 from minik8s.api.streams import ExecOptions, LogOptions, Query, is_port
 from minik8s.runtime.clock import Clock
 from minik8s.runtime.serving import disconnected, race
 
+from ..machines.control_plane import ControlPlane
+from ..machines.login import etcd_container
+from ..machines.manifests import ETCD
+from ..machines.member import Member
 from ..network import http
 from ..network.interface import time_limit
 from ..nodes.hosts import Host, Hosts
@@ -33,6 +37,7 @@ class Routes:
     hosts: Hosts
     sandboxes: Sandboxes
     clock: Clock
+    control_plane: ControlPlane | None = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
@@ -52,12 +57,14 @@ class Routes:
             case ["usage"]:
                 return JSONResponse(Meter(self.clock).pods(self.sandboxes, query.text("namespace")))
             case [node, "log", namespace, pod, container]:
-                log = self._log(self._sandbox(node, Key(namespace, pod)), container, LogOptions.of(query))
+                log = self._log(node, Key(namespace, pod), container, LogOptions.of(query))
                 return StreamingResponse(log, media_type="text/plain")
             case [node, "exec" | "attach" as verb, namespace, pod, container]:
                 key, activity = Key(namespace, pod), execute if verb == "exec" else attach
                 options = ExecOptions.of(query)
-                await serve_console(request.scope, options, lambda: self._instance(node, key, container), activity)
+                await serve_console(
+                    request.scope, options, lambda: self._instance(node, key, container, verb), activity
+                )
             case [node, "portforward", namespace, pod]:
                 await serve_port_forward(request.scope, query, self._sandbox(node, Key(namespace, pod)))
             case [node, "proxy", namespace, pod, scheme, port, *_] if is_port(port):
@@ -82,13 +89,25 @@ class Routes:
             raise ApiError(404, "NotFound", f'pod "{key.name}" does not exist on the node "{node}"')
         return sandbox
 
-    def _instance(self, node: str, key: Key, name: str) -> Instance:
+    def _instance(self, node: str, key: Key, name: str, verb: str) -> Instance:
+        if (member := self._member(node, key)) and self.control_plane:
+            if member.name != ETCD or verb != "exec":
+                raise bad_request("of the control plane's pods, only etcd's can run a command")
+            return etcd_container(self.control_plane.node)
         container = self._sandbox(node, key).containers.get(name)
         if not container or not container.running:
             raise ApiError(404, "NotFound", f'unable to upgrade connection: container not found ("{name}")')
         return container.running
 
-    def _log(self, sandbox: Sandbox, name: str, options: LogOptions) -> AsyncIterator[bytes]:
+    def _member(self, node: str, key: Key) -> Member | None:
+        own, host = self.control_plane, self._host(node)
+        members = own.members.values() if own and own.node.host is host else ()
+        return next((member for member in members if key_of(member.pod) == key), None)
+
+    def _log(self, node: str, key: Key, name: str, options: LogOptions) -> AsyncIterator[bytes]:
+        if member := self._member(node, key):
+            return read_log(member.log(), options, self.clock.now())
+        sandbox = self._sandbox(node, key)
         if not (container := sandbox.containers.get(name)):
             raise bad_request(f'container "{name}" in pod "{name_of(sandbox.pod)}" is not available')
         return read_log(container.log(previous=options.previous), options, self.clock.now())

@@ -18,7 +18,7 @@ from minik8s.cluster.components import APISERVER, CONTROLLER_MANAGER, KUBELET, S
 from minik8s.cluster.home import ClusterError, Home
 from minik8s.cluster.readiness import wait_until_usable
 from minik8s.cluster.report import Report
-from minik8s.cluster.settings import MOST_NODES, Settings
+from minik8s.cluster.settings import MOST_NODES, Settings, kept_down
 from minik8s.labs.session import Session
 
 NO_KUBECTL = "kubectl is not on your PATH. To install it, see https://kubernetes.io/docs/tasks/tools/"
@@ -97,8 +97,9 @@ def _settle(home: Home, old: Settings, settings: Settings) -> list[str]:
     admin = Admin(home, settings)
     processes = Report.load(home, control.supervisor_of(home)).processes
     last_start = max((its.started for name, its in processes.items() if name != SCHEDULER), default=0)
-    notes = [f"{problem}." for problem in wait_until_usable(admin, settings, last_start)[:5]]
+    notes = [f"{problem}." for problem in wait_until_usable(admin, settings.in_force(home), last_start)[:5]]
     notes += (f"the {name} is stopped: {_WITHOUT[name]}. {_to_start(name)}" for name in settings.stopped)
+    notes += (f"the {name} is down: {why}." for name, why in kept_down(home).items())
     with contextlib.suppress(ApiError):
         hosted = admin.hosted_nodes()
         notes += (f"the node {name} is stopped. {_to_start(f'node/{name}')}" for name in hosted if not hosted[name])

@@ -236,6 +236,15 @@ def compose_setup(
     set_up(Home.from_environment(), credentials, server, published, owner_like)
 
 
+@app.command(hidden=True, context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def obey(context: typer.Context, component: ComponentName, control_plane_dir: Annotated[Path, Option()]) -> None:
+    """Run a component in the foreground, as its manifest on the node controlplane says."""
+    from minik8s.cluster.obedience import obey
+    from minik8s.runtime.orders import Mailbox
+
+    raise typer.Exit(obey(Mailbox(control_plane_dir), component_named(component), context.args))
+
+
 @app.command(hidden=True)
 def healthcheck(component: ComponentName, port: Annotated[int, Option()], ca_file: Annotated[Path, Option()]) -> None:
     """Exit with 0 if a component on this host is healthy."""

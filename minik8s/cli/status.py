@@ -16,7 +16,7 @@ from minik8s.cluster.components import APISERVER, COMPONENTS, KUBELET
 from minik8s.cluster.control import supervisor_of
 from minik8s.cluster.home import NOT_RUNNING, ClusterError, Home
 from minik8s.cluster.report import ProcessStatus, Report
-from minik8s.cluster.settings import Settings
+from minik8s.cluster.settings import Settings, kept_down
 
 RUNNING, STOPPED = "Running", "Stopped"
 _MOST_NODES_NAMED = 10
@@ -45,7 +45,7 @@ class Status:
 
 
 def observe(home: Home) -> Status:
-    settings, supervisor = Settings.load(home), supervisor_of(home)
+    settings, supervisor = Settings.load(home).in_force(home), supervisor_of(home)
     admin, report = Admin(home, settings, timeout=5), Report.load(home, supervisor)
 
     def component(name: str) -> ComponentStatus:
@@ -90,6 +90,7 @@ def show_status(home: Home, as_json: bool) -> bool:
         print(json.dumps(asdict(status), indent=2))
     elif status.running:
         _print(status)
+        print(*(f"The {name} is down: {why}.\n" for name, why in kept_down(home).items()), sep="", end="")
     else:
         print(f"minik8s is not running. Its state is in {home.root}.")
     return status.running and all(its.state in (RUNNING, STOPPED) for its in status.components.values())

@@ -11,14 +11,17 @@ import time
 from collections.abc import Iterable
 from dataclasses import replace
 
+from minik8s.api.errors import ApiError
+
 from . import logs
 from .admin import Admin
-from .components import COMPONENTS, SUPERVISOR
+from .components import COMPONENTS, KUBELET, SUPERVISOR
 from .home import NOT_RUNNING, ClusterError, Home, private_folder
 from .locks import holder
+from .obedience import refusal
 from .ports import with_free_ports
 from .report import Report
-from .settings import Settings
+from .settings import Settings, kept_down
 
 START_TIMEOUT, STOP_TIMEOUT = 120, 15
 _POLL = 0.01
@@ -33,11 +36,8 @@ def supervisor_of(home: Home) -> int | None:
 
 
 def check_flags(home: Home, settings: Settings, component: str) -> None:
-    """Asks the component itself, since it alone knows its controllers and what values it takes."""
-    arguments = replace(settings, ports={component: 0}).arguments(home, component)
-    command = [sys.executable, "-P", "-m", "minik8s.cli", component, *arguments, "--check-flags"]
-    if (done := subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)).returncode:
-        raise ClusterError(f"the {component} refuses its flags: {done.stderr.strip().removeprefix('error: ')}")
+    if refused := refusal(component, *replace(settings, ports={component: 0}).arguments(home, component)):
+        raise ClusterError(f"the {component} refuses its flags: {refused}")
 
 
 def apply(home: Home, old: Settings, new: Settings, awaited: Iterable[str] = COMPONENTS) -> Settings:
@@ -72,6 +72,8 @@ def switch(home: Home, component: str, running: bool) -> bool:
         old = Settings.load(home)
         stopped = sorted(set(old.stopped) - {component} if running else {*old.stopped, component})
         apply(home, old, replace(old, stopped=stopped), awaited=[component])
+    if running and (why := kept_down(home).get(component)):
+        raise ClusterError(f"the {component} cannot start: {why}.")
     return stopped != old.stopped
 
 
@@ -133,6 +135,9 @@ def _change(home: Home, supervisor: int, old: Settings, new: Settings, awaited: 
         if not isinstance(error, _SupervisorGoneError):
             _signal(supervisor, signal.SIGHUP)
         raise
+    if new.choices != old.choices and KUBELET not in new.stopped:
+        with contextlib.suppress(ApiError), contextlib.closing(Admin(home, new, timeout=2)) as admin:
+            admin.text("POST", "/admin/control-plane/choices", component=KUBELET)
     return new
 
 
@@ -151,6 +156,8 @@ def _wait_until_healthy(
             if report.generation == settings.generation:
                 if report.problem:
                     raise ClusterError(report.problem)
+                down = kept_down(home)
+                waiting = [name for name in waiting if name not in down]
                 for name in waiting:
                     if (status := report.processes[name]).restarts > allowed_restarts.get(name, 0):
                         raise ClusterError(_with_log(home, name, status.last_exit))

@@ -5,45 +5,14 @@ import json
 from dataclasses import asdict, dataclass, field, replace
 from typing import Self
 
+from minik8s.runtime.orders import ALLOWED_FLAGS, Choices, Mailbox
+
 from .components import APISERVER, CONTROLLER_MANAGER, KUBELET, SCHEDULER
 from .home import ClusterError, Home, write_private
 
 LOOPBACK = "127.0.0.1"
 SERVICE_RANGE = "10.96.0.0/16"
 MOST_NODES = 5000
-
-_COMMON_FLAGS = (
-    "v",
-    "leader-elect",
-    "leader-elect-lease-duration",
-    "leader-elect-renew-deadline",
-    "leader-elect-retry-period",
-)
-ALLOWED_FLAGS = {
-    SCHEDULER: _COMMON_FLAGS,
-    CONTROLLER_MANAGER: (
-        *_COMMON_FLAGS,
-        "controllers",
-        "node-monitor-period",
-        "node-monitor-grace-period",
-        "pod-eviction-timeout",
-        "node-startup-grace-period",
-        "node-eviction-rate",
-        "secondary-node-eviction-rate",
-        "large-cluster-size-threshold",
-        "unhealthy-zone-threshold",
-        "terminated-pod-gc-threshold",
-        "allocate-node-cidrs",
-        "cluster-cidr",
-        "node-cidr-mask-size",
-        "service-cluster-ip-range",
-        "load-balancer-ip-range",
-        "concurrent-deployment-syncs",
-        "concurrent-replicaset-syncs",
-        "concurrent-gc-syncs",
-    ),
-}
-"""What a user may pass on. None names a file or a place to connect to, so none can reach the host."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +53,19 @@ class Settings:
         except (ValueError, TypeError, AttributeError) as error:
             advice = "Remove it, and `minik8s up` starts from the default flags with all objects kept"
             raise ClusterError(f"{home.settings} is damaged: {error}. {advice}.") from error
+
+    def in_force(self, home: Home) -> Self:
+        """With what the control plane's manifests change. This is never saved."""
+        orders, flags = mailbox_of(home).orders(), dict(self.flags)
+        for name, order in orders.items():
+            flags[name] = {k: v for k, v in {**flags.get(name, {}), **order.flags}.items() if v is not None}
+        return replace(self, flags=flags, stopped=sorted({*self.stopped, *kept_down(home)}))
+
+    @property
+    def choices(self) -> Choices:
+        """What the manifests should show."""
+        own = {"cluster-cidr": self.pod_range} | self.flags.get(CONTROLLER_MANAGER, {})
+        return Choices(self.stopped, self.flags | {CONTROLLER_MANAGER: own})
 
     def save(self, home: Home) -> None:
         write_private(home.settings, json.dumps(asdict(self), indent=2).encode() + b"\n", durable=True)
@@ -145,6 +127,7 @@ class Settings:
             flags |= {"kubeconfig": own / "kubeconfig", "speed": self.speed}
         if component == KUBELET:
             flags |= {"nodes": self.nodes, "root-dir": home.data / KUBELET, "image-dir": home.root / "images"}
+            flags["control-plane-dir"] = mailbox_of(home).folder
         if component in (CONTROLLER_MANAGER, SCHEDULER):
             # The pid file admits one process at a time, so whoever held the lease under this name is dead.
             flags["leader-elect-identity"] = self.identity
@@ -160,3 +143,14 @@ class Settings:
                 "service-account-private-key-file": own / "sa.key",
             }
         return [f"--{name}={value}" for name, value in (flags | self.flags.get(component, {})).items()]
+
+
+def mailbox_of(home: Home) -> Mailbox:
+    return Mailbox(home.data / "control-plane")
+
+
+def kept_down(home: Home) -> dict[str, str]:
+    """The components that their manifests keep from running, and why."""
+    mailbox = mailbox_of(home)
+    reasons = {name: order.down or mailbox.verdict(name, order) for name, order in mailbox.orders().items()}
+    return {name: f"{why}. See `minik8s ssh controlplane`" for name, why in reasons.items() if why}

@@ -20,7 +20,7 @@ from typing import NamedTuple, TypeVar
 from minik8s.api.errors import UnreachableError
 
 from .admin import Admin
-from .components import KUBELET
+from .components import APISERVER, KUBELET
 from .home import ClusterError, Home, write_private
 
 T = TypeVar("T")
@@ -67,6 +67,7 @@ def restore(admin: Admin, snapshot: Snapshot) -> None:
 
 def swap(admin: Admin, snapshot: Snapshot) -> None:
     """Like `restore`, without waiting for the pods."""
+    _revive_apiserver(admin)
     _wait_for_kubelet(admin)  # it may have yet to finish a restore whose command was killed
     epoch = os.urandom(8).hex()
     admin.text("PUT", f"/admin/files/{epoch}", snapshot.files, KUBELET)
@@ -82,6 +83,14 @@ def export_objects(admin: Admin, revision: int = 0) -> bytes:
 def restore_objects(admin: Admin, objects: bytes) -> None:
     """As a restore of etcd alone: files stay, and no component starts over. Watchers relist."""
     admin.text("PUT", "/admin/state", objects)
+
+
+def _revive_apiserver(admin: Admin) -> None:
+    """A manifest that keeps it down is among the files that are about to go."""
+    if not admin.is_healthy(APISERVER) and admin.request("POST", "/admin/control-plane/suspend", None, KUBELET)["down"]:
+        deadline = time.monotonic() + PATIENCE
+        while not admin.is_healthy(APISERVER) and time.monotonic() < deadline:
+            time.sleep(_POLL)
 
 
 def _wait_for_kubelet(admin: Admin, longest_silence: float = 5) -> int:

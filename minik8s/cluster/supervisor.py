@@ -20,8 +20,9 @@ from . import child, logs
 from .components import APISERVER, COMPONENTS, KUBELET, SUPERVISOR, keep_httpx_small
 from .home import ClusterError, Home, private_folder
 from .locks import claim, is_still_at
+from .obedience import as_ordered
 from .report import ProcessStatus, Report
-from .settings import Settings
+from .settings import Settings, mailbox_of
 
 FIRST_BACKOFF, LONGEST_BACKOFF = 0.1, 10.0
 STEADY_AFTER = 30
@@ -66,7 +67,13 @@ class Supervisor:
         self._lifeline, _ = os.pipe()
         self._processes = [Process(name) for name in COMPONENTS]
         self._outputs: dict[int, Path] = {}
+        self._chosen: dict[str, Launch] = {}
         self._wanted: dict[str, Launch] = {}
+        """What the settings ask for, and what is left of it after the control plane's manifests."""
+        self._mailbox = mailbox_of(home)
+        self._mailbox.bell.unlink(missing_ok=True)
+        os.mkfifo(private_folder(self._mailbox.folder) / self._mailbox.bell.name)
+        self._bell = os.open(self._mailbox.bell, os.O_RDWR | os.O_NONBLOCK)
         self._generation = self._in_force = -1
         self._renew_at = 0.0
         self._ending, self._problem = False, ""
@@ -113,7 +120,16 @@ class Supervisor:
             faults = ["--enable-fault-injection"] if self._owner and name == APISERVER else []
             return Launch(settings.arguments(home, name) + faults, written)
 
-        self._wanted = {name: launch(name) for name in COMPONENTS if name not in settings.stopped}
+        self._chosen = {name: launch(name) for name in COMPONENTS if name not in settings.stopped}
+        self._mailbox.tell_choices(settings.choices)
+        self._take_orders()
+
+    def _take_orders(self) -> None:
+        self._wanted = {
+            name: launch._replace(arguments=arguments)
+            for name, launch in self._chosen.items()
+            if (arguments := as_ordered(self._mailbox, name, launch.arguments))
+        }
 
     def _reconcile(self) -> None:
         wanted, now = self._wanted, time.monotonic()
@@ -160,7 +176,8 @@ class Supervisor:
         """Copies output to the logs until something is due, and returns the signals that came."""
         due = [moment for process in self._processes for moment in (process.kill_at, process.start_at) if moment]
         until = min([*due, time.monotonic() + (OWNER_CHECK_PERIOD if self._owner else LONGEST_SLEEP)])
-        while ready := select.select([self._signals, *self._outputs], [], [], max(until - time.monotonic(), 0))[0]:
+        bells = self._signals, self._bell
+        while ready := select.select([*bells, *self._outputs], [], [], max(until - time.monotonic(), 0))[0]:
             for output in self._outputs.keys() & ready:
                 if text := os.read(output, 1 << 16):
                     logs.append(self._outputs[output], text)
@@ -169,6 +186,11 @@ class Supervisor:
                     del self._outputs[output]
             if self._signals in ready:
                 return os.read(self._signals, 1024)
+            if self._bell in ready:
+                os.read(self._bell, 1024)
+                with contextlib.suppress(OSError):
+                    self._take_orders()
+                break
             if time.monotonic() >= until:
                 break
         return b""

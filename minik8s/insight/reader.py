@@ -25,7 +25,7 @@ class Target(NamedTuple):
 
 class Reader:
     def __init__(self, home: Home) -> None:
-        self.home, self.settings = home, Settings.load(home)
+        self.home, self.settings = home, Settings.load(home).in_force(home)
         self.admin = Admin(home, self.settings)
 
     def get(self, path: str, **query: object) -> Object:

@@ -34,7 +34,7 @@ def test_each_component_is_confined(services):
         service = services[name]
         assert (service["user"], service["restart"], service["read_only"]) == ("10001", "unless-stopped", True)
         assert [port["host_ip"] for port in service["ports"]] == ["127.0.0.1"]
-        assert all(volume["source"].startswith(f"{name}-") for volume in service["volumes"])
+        assert all(volume["source"].startswith((f"{name}-", "control-plane")) for volume in service["volumes"])
         for volume in service["volumes"]:  # or the image's user would not own it
             assert volume["target"] in (ROOT / "Dockerfile").read_text().split()
 
@@ -47,7 +47,8 @@ def test_compose_and_up_pass_the_same_flags(services, tmp_path):
 
     settings = Settings(speed=1, ports={name: services[name]["ports"][0]["target"] for name in COMPONENTS})
     for name in COMPONENTS:
-        assert plain(services[name]["command"][1:]) == plain(settings.arguments(Home(tmp_path), name))
+        own = services[name]["command"][1 if name == "kubelet" else 3 :]  # the others are run by `obey`
+        assert plain(own) == plain(settings.arguments(Home(tmp_path), name))
 
 
 class Composed(Supervised):
