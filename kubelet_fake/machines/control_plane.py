@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _POD_NAMES = {f"{name}-{CONTROL_PLANE}" for name in PROGRAMS}
-_POLL = 0.25
+_POLL, _PATIENCE = 0.25, 400
 
 
 def is_member(pod: Object) -> bool:
@@ -65,6 +65,14 @@ class ControlPlane:
         self._is_suspended, was_down = True, "apiserver" in self._mailbox.orders()
         self._mailbox.give_orders({})
         return was_down
+
+    async def take_effect(self) -> None:
+        """Waits until the components do as they were told, so that whoever edited a manifest can rely on it."""
+        for _ in range(_PATIENCE):
+            is_restoring = self._has_new_data() and "apiserver" not in self._mailbox.orders()
+            if self._mailbox.is_obeyed() and not is_restoring:
+                return
+            await asyncio.sleep(_POLL / 10)
 
     async def run(self) -> None:
         self.reconcile()
@@ -169,14 +177,17 @@ class ControlPlane:
             why = f'pod_workers.go] "Error syncing pod" pod="{key_of(pod)}" err="{reason}: {message}"'
             node.complain(name, why)
 
+    def _has_new_data(self) -> str:
+        """The member in etcd's data directory, unless the cluster's objects are known to be from there."""
+        node, folder = self.node, self._data_folder
+        member = etcd.member_in(node.files, folder) if folder and node.runs_pods else ""
+        return "" if (member, folder) == (node.state.etcd_member, node.state.etcd_folder) else member
+
     async def _follow_data_folder(self) -> bool:
         """Whether it has yet to, for want of the API server."""
-        node, folder = self.node, self._data_folder
-        if not folder or not node.runs_pods or not (member := etcd.member_in(node.files, folder)):
-            return False
-        if (member, folder) != (node.state.etcd_member, node.state.etcd_folder):
+        if member := self._has_new_data():
             try:
-                await etcd.switch_to(node, folder)
+                await etcd.switch_to(self.node, self._data_folder)
             except ApiError:
                 return True
             except FaultError as error:

@@ -56,7 +56,7 @@ def _checked(manifest: Object) -> Object:
         raise FaultError(f'couldn\'t parse as pod(no kind "{kind[1]}" is registered for version "{kind[0]}")')
     types = {"name": str, "namespace": str | None, "labels": dict | None, "annotations": dict | None}
     for field, type_ in types.items():
-        if not isinstance(at(manifest, "metadata", field), type_):  # type: ignore[arg-type]
+        if not isinstance(at(manifest, "metadata", field), type_):
             raise FaultError(f"invalid pod: metadata.{field}: Invalid value")
     if not entries(manifest, "spec", "containers"):
         raise FaultError("invalid pod: spec.containers: Required value")

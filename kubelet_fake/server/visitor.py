@@ -139,5 +139,7 @@ async def _attend(visitor: Visitor, node: Node, script: str) -> None:
             leader.signal_group(SIGHUP)
         raise
     node.fleet.look_at_files()
+    if node.fleet.control_plane:
+        await node.fleet.control_plane.take_effect()
     await visitor.send("exit", code=code)
     return await asyncio.sleep(GOODBYE_SECONDS)

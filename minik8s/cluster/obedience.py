@@ -23,9 +23,8 @@ def refusal(component: str, *arguments: str) -> str:
     return (done.stderr.strip().removeprefix("error: ") or "it failed") if done.returncode else ""
 
 
-def as_ordered(mailbox: Mailbox, component: str, arguments: Sequence[str]) -> list[str] | None:
+def as_ordered(mailbox: Mailbox, component: str, order: Order, arguments: Sequence[str]) -> list[str] | None:
     """Its command line, or None if it is not to run."""
-    order = mailbox.orders().get(component, Order())
     if order.down:
         return None
     ordered = order.applied_to(arguments)
@@ -43,11 +42,13 @@ def obey(mailbox: Mailbox, component: str, arguments: Sequence[str]) -> int:
     running: list[str] | None = None
     try:
         while not child or child.poll() is None:
-            if (wanted := as_ordered(mailbox, component, arguments)) != running:
+            order = mailbox.orders().get(component, Order())
+            if (wanted := as_ordered(mailbox, component, order, arguments)) != running:
                 _end(child)
                 running, child = wanted, None if wanted is None else subprocess.Popen([*_MINIK8S, component, *wanted])
                 if not child:
                     print(f"the {component} is kept down by its manifest on controlplane", file=sys.stderr)
+            mailbox.acknowledge(component, order)
             time.sleep(_POLL)
         return child.returncode
     finally:

@@ -67,7 +67,7 @@ def restore(admin: Admin, snapshot: Snapshot) -> None:
 
 def swap(admin: Admin, snapshot: Snapshot) -> None:
     """Like `restore`, without waiting for the pods."""
-    _revive_apiserver(admin)
+    revive_apiserver(admin)
     _wait_for_kubelet(admin)  # it may have yet to finish a restore whose command was killed
     epoch = os.urandom(8).hex()
     admin.text("PUT", f"/admin/files/{epoch}", snapshot.files, KUBELET)
@@ -85,7 +85,7 @@ def restore_objects(admin: Admin, objects: bytes) -> None:
     admin.text("PUT", "/admin/state", objects)
 
 
-def _revive_apiserver(admin: Admin) -> None:
+def revive_apiserver(admin: Admin) -> None:
     """A manifest that keeps it down is among the files that are about to go."""
     if not admin.is_healthy(APISERVER) and admin.request("POST", "/admin/control-plane/suspend", None, KUBELET)["down"]:
         deadline = time.monotonic() + PATIENCE

@@ -16,6 +16,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from minik8s.runtime.orders import Order
+
 from . import child, logs
 from .components import APISERVER, COMPONENTS, KUBELET, SUPERVISOR, keep_httpx_small
 from .home import ClusterError, Home, private_folder
@@ -70,6 +72,7 @@ class Supervisor:
         self._chosen: dict[str, Launch] = {}
         self._wanted: dict[str, Launch] = {}
         """What the settings ask for, and what is left of it after the control plane's manifests."""
+        self._orders: dict[str, Order] = {}
         self._mailbox = mailbox_of(home)
         self._mailbox.bell.unlink(missing_ok=True)
         os.mkfifo(private_folder(self._mailbox.folder) / self._mailbox.bell.name)
@@ -125,10 +128,11 @@ class Supervisor:
         self._take_orders()
 
     def _take_orders(self) -> None:
+        self._orders = dict.fromkeys(COMPONENTS, Order()) | self._mailbox.orders()
         self._wanted = {
             name: launch._replace(arguments=arguments)
             for name, launch in self._chosen.items()
-            if (arguments := as_ordered(self._mailbox, name, launch.arguments))
+            if (arguments := as_ordered(self._mailbox, name, self._orders[name], launch.arguments))
         }
 
     def _reconcile(self) -> None:
@@ -148,6 +152,8 @@ class Supervisor:
         if not self._ending:
             if not any(process.kill_at for process in self._processes):
                 self._in_force = self._generation
+                for name, order in self._orders.items():
+                    self._mailbox.acknowledge(name, order)
             statuses = {process.name: process.status for process in self._processes}
             with contextlib.suppress(OSError):
                 Report(os.getpid(), self._in_force, statuses, self._problem).save(self._home)

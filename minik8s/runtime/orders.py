@@ -108,6 +108,16 @@ class Mailbox:
     def give_verdict(self, component: str, order: Order, refusal: str) -> None:
         self._write(component, {"flags": order.flags, "refusal": refusal})
 
+    def acknowledge(self, component: str, order: Order) -> None:
+        """No process that was started under an earlier order is left."""
+        with contextlib.suppress(OSError):
+            self._write(f"{component}-obeys", {} if order == Order() else asdict(order))
+
+    def is_obeyed(self) -> bool:
+        """The API server is left out: under Compose it may not write here."""
+        orders = self._read("orders")
+        return all(self._read(f"{name}-obeys") == orders.get(name, {}) for name in ALLOWED_FLAGS)
+
     def _read(self, name: str) -> dict[str, Any]:
         try:
             return dict(json.loads((self.folder / f"{name}.json").read_bytes()))

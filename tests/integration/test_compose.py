@@ -116,8 +116,13 @@ def test_the_services_form_a_cluster_that_the_commands_find(tmp_path):
         cluster.minik8s("snapshot", "save", "web")
         cluster.kubectl("delete", "deployment", "web")
         assert "is stopped" in cluster.minik8s("stop", "node/node01")
+        cluster.minik8s("ssh", "controlplane", "mv /etc/kubernetes/manifests/kube-{apiserver,scheduler}.yaml /tmp")
+        eventually(lambda: cluster.status()["components"]["apiserver"]["state"] == "Unreachable")
+        assert cluster.status()["components"]["scheduler"]["state"] == "Unreachable"
+        assert "kube-apiserver" not in cluster.minik8s("ssh", "controlplane", "crictl ps")
         cluster.minik8s("snapshot", "restore", "web")
         assert cluster.status()["nodes"]["node01"] == "Ready"
+        eventually(lambda: cluster.status()["components"]["scheduler"]["state"] == "Running")
         eventually(lambda: cluster.kubectl("exec", "deployment/web", "--", "hostname").startswith("web-"))
         assert "Use `docker compose stop scheduler`" in cluster.refusal("stop", "scheduler")
         assert "Use `docker compose down --volumes`" in cluster.refusal("down", "--delete")

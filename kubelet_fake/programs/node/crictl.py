@@ -40,12 +40,7 @@ async def crictl(run: Command) -> None:
         case "inspect":
             await _dump(run, _details(_find(node, ids[0])))
         case "stop" | "rm":
-            for wanted in ids:
-                found = _find(node, wanted)
-                if verb == "rm" and "running" in found.state and "f" not in run:
-                    raise CommandError(f'container "{wanted}" is running, please stop it first')
-                found.kill()
-                await run.write(f"{wanted}\n")
+            await _stop(run, node, ids, must_be_stopped=verb == "rm" and "f" not in run)
         case "version":
             await run.write(_VERSION)
         case "info":
@@ -53,6 +48,15 @@ async def crictl(run: Command) -> None:
             await _dump(run, {"status": {"conditions": ready}})
         case _:
             raise CommandError(f'minik8s does not simulate "{verb}"')
+
+
+async def _stop(run: Command, node: Node, ids: list[str], *, must_be_stopped: bool) -> None:
+    for wanted in ids:
+        found = _find(node, wanted)
+        if must_be_stopped and "running" in found.state:
+            raise CommandError(f'container "{wanted}" is running, please stop it first')
+        found.kill()
+        await run.write(f"{wanted}\n")
 
 
 async def _show(run: Command, titles: str, rows: list[list[str]]) -> None:
