@@ -15,7 +15,8 @@ from .expectations import UnmetError
 from .format import Check, Lab, Probe
 from .probes import observe
 
-_POLL = 0.05
+_POLL, _TO_START = 0.05, 2
+_COMPONENTS = {"apiserver", "etcd", "scheduler", "controller-manager"}
 
 
 class Patience(NamedTuple):
@@ -56,7 +57,9 @@ class Grade(NamedTuple):
 
 def grade(bench: Bench, lab: Lab, patience: Patience = BRIEFLY) -> Grade:
     """A fault of the lab or of the cluster's processes is a ClusterError, never a failed check."""
-    return _settled(bench, lab.checks, "apiserver" in lab.monopolises or "etcd" in lab.monopolises, patience)
+    if broken := _COMPONENTS & set(lab.monopolises):  # one that was just mended takes a while to start
+        patience = patience._replace(quiet=patience.quiet + _TO_START)
+    return _settled(bench, lab.checks, bool(broken & {"apiserver", "etcd"}), patience)
 
 
 def wait_for(bench: Bench, probes: Sequence[Probe]) -> None:

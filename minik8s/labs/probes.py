@@ -92,7 +92,7 @@ def _objects(bench: Bench, probe: Objects) -> str:
     variables, found = _variables(bench, probe), bench.find(_query(probe))
     chosen = [obj for obj in found if not probe.where or holds(probe.where, variables | {"self": obj})]
     names = ", ".join(map(summary, (chosen or found)[:6])) + ", ..." * (len(chosen or found) > 6)
-    counted = f"{len(chosen)} of {len(found)}" if probe.where else len(found)
+    counted = f"{len(chosen)} of {len(found)}" if probe.where and found else len(found)
     subject = f"{counted} {probe.objects}{f' with {probe.selector}' * bool(probe.selector)}{f': {names}' * bool(names)}"
     if len(chosen) != probe.count if probe.count is not None else not chosen:
         raise UnmetError(subject)

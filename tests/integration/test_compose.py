@@ -54,10 +54,10 @@ def test_compose_and_up_pass_the_same_flags(services, tmp_path):
 class Composed(Supervised):
     """Stands in for the engine. A volume is a folder, and the network is loopback with the published ports."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, nodes=1):
         super().__init__(folder)
         self.home, self.kubeconfig = folder / ".minik8s", folder / ".minik8s/admin.kubeconfig"
-        variables, self.processes = {"MINIK8S_NODES": "1"}, {}
+        variables, self.processes = {"MINIK8S_NODES": str(nodes)}, {}
         for name in ("", "CONTROLLER_MANAGER_", "SCHEDULER_", "KUBELET_"):
             variables[f"MINIK8S_{name}PORT"] = str(free_port(*map(int, variables.values())))
         self.services = services_of(folder, **variables)
@@ -131,3 +131,17 @@ def test_the_services_form_a_cluster_that_the_commands_find(tmp_path):
         cluster.finish(name, check[2:])
     with cluster:
         assert eventually(lambda: cluster.kubectl("get", "deployments", "-o=name")) == "deployment.apps/web"
+
+
+@pytest.mark.long
+@pytest.mark.usefixtures("services")
+def test_labs_run_on_the_services(tmp_path):
+    with Composed(tmp_path, nodes=2) as cluster:
+        eventually(lambda: cluster.attempt("status").returncode == 0)
+        cluster.kubectl("create", "configmap", "mine")
+        for name in ("split-3-kubelet", "split-2-controllers"):
+            cluster.minik8s("lab", "start", name)
+            assert cluster.attempt("lab", "check").returncode == 1
+            assert "Solved." in cluster.minik8s("lab", "solve")
+        cluster.minik8s("lab", "stop")
+        assert "mine" in cluster.kubectl("get", "configmaps")
