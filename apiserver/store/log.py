@@ -125,6 +125,8 @@ class Log:
 
     @contextlib.contextmanager
     def _writing(self) -> Iterator[None]:
+        if self._connection.closed:  # a request that outlived the shutdown: it fails, unacknowledged
+            raise LogError("the server is shutting down")
         try:
             with self._connection.begin():
                 yield

@@ -93,3 +93,12 @@ async def test_disk_use_comes_back_down_after_a_failed_compaction(tmp_path):
             assert path.stat().st_size > 3_000_000
     disk.close()
     assert path.stat().st_size < 100_000
+
+
+async def test_a_write_that_outlives_the_log_is_refused(tmp_path):
+    disk, store = open_store(tmp_path / "db")
+    put(store, "a/late", b"1")
+    disk.close()
+    with pytest.raises(LogError, match="shutting down"):
+        await store.durable()
+    assert store.collection("things").get("a/late") is None
