@@ -33,7 +33,20 @@ def _is_unknown_to_the_proxy(annotation: str) -> bool:
     return prefix == "nginx.ingress.kubernetes.io" and name not in known
 
 
+def _asks_more_than_routing(route: Object) -> bool:
+    """Users may install definitions of their own, so nothing is assumed of a route's shape."""
+    rules = _maps(dig(route, "spec", "rules") if isinstance(route.get("spec"), dict) else None)
+    holders = [*rules, *(backend for rule in rules for backend in _maps(rule.get("backendRefs")))]
+    filters = [entry.get("type") for holder in holders for entry in _maps(holder.get("filters"))]
+    return any(rule.get("timeouts") for rule in rules) or "RequestMirror" in filters or "ExtensionRef" in filters
+
+
+def _maps(value: object) -> list[Object]:
+    return [entry for entry in value if isinstance(entry, dict)] if isinstance(value, list) else []
+
+
 _ADMISSION = "admissionregistration.k8s.io"
+_ROLLBACK = "deprecated.deployment.rollback.to"
 _PODS_AND_WORKLOADS = (
     "pods",
     "replicationcontrollers",
@@ -80,6 +93,16 @@ GAPS = (
         _in("networking.k8s.io", "ingresses"),
         "of ingress-nginx's annotations, only rewrite-target, use-regex and the two for SSL redirects are followed",
         lambda ingress: any(map(_is_unknown_to_the_proxy, annotations_of(ingress))),
+    ),
+    Gap(
+        _in("gateway.networking.k8s.io", "httproutes"),
+        "a route's timeouts, mirrors and extension filters have no effect",
+        _asks_more_than_routing,
+    ),
+    Gap(
+        _in("apps", "deployments"),
+        f"the annotation {_ROLLBACK} rolls nothing back; use kubectl rollout undo",
+        lambda deployment: _ROLLBACK in annotations_of(deployment),
     ),
     Gap(
         _in("autoscaling", "horizontalpodautoscalers"),
