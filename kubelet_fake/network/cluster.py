@@ -55,7 +55,7 @@ class Cluster:
                 await self.context.client.request("GET", resource.path(), query={"limit": "1"})
             except ApiError:
                 return []
-        informer = self.context.informers.get(resource)
+        informer = self.context.informers.get(resource, while_served=True)
         await informer.synced.wait()
         return sorted(informer.all(), key=lambda obj: (obj["metadata"]["creationTimestamp"], key_of(obj)))
 

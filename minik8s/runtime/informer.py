@@ -103,7 +103,8 @@ class Informer(Cache):
         self._watching: asyncio.Timeout | None = None
         self._waiters: list[tuple[Callable[[], bool], asyncio.Future[None]]] = []
 
-    async def run(self) -> None:
+    async def run(self, *, while_served: bool = False) -> None:
+        """With `while_served` it ends, empty, once the server has no such resource."""
         retry, complained = FIRST_RETRY, False
         self._want_list()
         while True:
@@ -114,6 +115,11 @@ class Informer(Cache):
                     await self._watch()
                 retry, complained = FIRST_RETRY, False
             except ApiError as error:
+                if while_served and error.code == 404:
+                    for key in list(self._objects):
+                        self.store(key, None)
+                    self.synced.set()
+                    return
                 # The server no longer has the changes since our version, or never had that version.
                 if error.code == 410 or error.has_cause("ResourceVersionTooLarge"):
                     self._want_list()
@@ -224,11 +230,11 @@ class Informers:
         self._client, self._tasks = client, tasks
         self._running: dict[Resource, tuple[Informer, asyncio.Task[None]]] = {}
 
-    def get(self, resource: Resource, field_selector: str = "") -> Informer:
-        """The first call for a resource decides its field selector."""
-        if resource not in self._running:
+    def get(self, resource: Resource, field_selector: str = "", *, while_served: bool = False) -> Informer:
+        """The call that starts an informer decides its options."""
+        if not self.running(resource):
             informer = Informer(self._client, resource, field_selector)
-            self._running[resource] = informer, self._tasks.create_task(informer.run())
+            self._running[resource] = informer, self._tasks.create_task(informer.run(while_served=while_served))
         return self._running[resource][0]
 
     @property
@@ -237,7 +243,8 @@ class Informers:
         return max((informer.version for informer, _ in self._running.values()), default=0)
 
     def running(self, resource: Resource) -> Informer | None:
-        return self._running[resource][0] if resource in self._running else None
+        informer, task = self._running.get(resource, (None, None))
+        return informer if task and not task.done() else None
 
     def stop(self, resource: Resource) -> None:
         """For a resource that the server no longer has."""

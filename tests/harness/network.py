@@ -17,7 +17,7 @@ NODES = {"node01": "172.30.1.3", "node02": "172.30.1.4"}
 
 
 class Caches(dict):
-    def get(self, resource, field_selector=""):
+    def get(self, resource, field_selector="", while_served=False):
         if resource not in self:
             self[resource] = Informer(None, resource)
             self[resource].synced.set()

@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from minik8s.api import errors
 from minik8s.api.objects import Key, key_of, name_of
 from minik8s.api.resources import PODS
-from minik8s.runtime.informer import Cache, Informer, _share
+from minik8s.runtime.informer import Cache, Informer, Informers, _share
 
 pytestmark = pytest.mark.looptime
 
@@ -118,3 +119,24 @@ def test_sharing_equal_parts_changes_no_value():
     assert (first, second) == (pod("first"), pod("second"))
     assert second["spec"]["other"] is first["spec"]["other"]
     assert second["spec"]["containers"][0]["image"] is first["spec"]["containers"][0]["image"]
+
+
+async def test_one_for_a_custom_resource_ends_with_its_definition(fake):
+    def not_served(request):
+        raise errors.not_found(PODS, "")
+
+    fake.put(PODS, "a")
+    async with asyncio.timeout(60), asyncio.TaskGroup() as tasks:
+        informers = Informers(fake.client(), tasks)
+        first = informers.get(PODS, while_served=True)
+        await first.synced.wait()
+        await asyncio.sleep(1)
+        fake.interfere = not_served
+        fake.end_watches()
+        await asyncio.sleep(1)
+        assert (first.all(), informers.running(PODS)) == ([], None)
+        fake.interfere = lambda request: None
+        second = informers.get(PODS, while_served=True)
+        await second.synced.wait()
+        assert len(second.all()) == 1
+        informers.stop(PODS)
