@@ -24,7 +24,7 @@ MODULES, NODE_MODULES = dict(_catalogue(*_AREAS)), dict(_catalogue(node))
 @cache
 def program_named(name: str) -> Program:
     """The program `http-echo` is the function `http_echo` or, where Python has that name, `http_echo_`."""
-    return _load(MODULES[name], name) if name in MODULES else _not_simulated
+    return _load(MODULES[name], name) if name in MODULES else not_simulated
 
 
 def node_program_named(name: str) -> Program:
@@ -37,5 +37,5 @@ def _load(module: str, name: str) -> Program:
     return program
 
 
-async def _not_simulated(process: Process) -> int:
+async def not_simulated(process: Process) -> int:
     return await process.fail("the real image has this program, but minik8s does not simulate it", 126)

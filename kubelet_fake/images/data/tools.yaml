@@ -56,20 +56,25 @@
   entrypoint: [/agnhost]
   command: [pause]
   env: {MINIK8S_PORTS: "80/TCP,8080/TCP,9376/TCP"}
-  programs: {/bin: bash, /usr/bin: curl dig host ss, /usr/libexec: generic-server pause}
+  programs: {/bin: bash, /usr/bin: curl dig host ss, /usr/libexec: generic-server liveness pause}
   links: {/usr/bin/agnhost: /agnhost}
   files:
     /agnhost: |
       #!/bin/sh
       case "$1" in
         pause) exec /usr/libexec/pause ;;
-        netexec|serve-hostname|test-webserver|porter|nettest|liveness|grpc-health-checking|webhook) ;;
+        liveness) exec /usr/libexec/liveness ;;
+        netexec|serve-hostname|test-webserver|porter|nettest|grpc-health-checking|webhook) ;;
         *) echo "agnhost: minik8s does not simulate \"$1\"" >&2; exit 126 ;;
       esac
       for word in "$@"; do
         case "$word" in --*port=*) export MINIK8S_PORTS="${word#*=}/TCP" ;; esac
       done
       exec /usr/libexec/generic-server
+
+- names: [registry.k8s.io/liveness]
+  command: [/server]
+  programs: {/: server=liveness}
 
 - names: [polinux/stress]
   base: alpine

@@ -7,6 +7,6 @@ PROGRAMS = {
     "httpd": "httpd httpd-foreground",
     "nginx": "nginx",
     "redis": "redis-server redis-cli",
-    "samples": "http-echo hpa-example",
+    "samples": "http-echo hpa-example liveness perl",
     "stress": "stress",
 }

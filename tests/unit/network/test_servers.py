@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from minik8s.kubelet_fake.programs.servers.directives import ConfigurationError, parse
 from minik8s.kubelet_fake.programs.servers.nginx_configuration import configuration_of
 from minik8s.kubelet_fake.system.files import User
+from minik8s.runtime.clock import Clock
 
 pytestmark = pytest.mark.looptime
 
@@ -213,3 +214,22 @@ async def test_requests_cost_the_server_cpu(lan):
     await lan.serve(web, "hpa-example")
     assert await get(lan.pod("client"), web.address) == "200 OK!"
     assert web.namespace.cpu.used >= 0.05
+
+
+async def test_the_liveness_example_fails_after_ten_seconds(lan):
+    web, client = lan.pod("web"), lan.pod("client")
+    web.namespace.clock = Clock(now=asyncio.get_running_loop().time)
+    await lan.serve(web, "liveness")
+    ask = ("curl", "-so", "/dev/null", "-w", "%{http_code}", f"{web.address}:8080/healthz")
+    assert (await client.command(*ask)).stdout == "200"
+    await asyncio.sleep(10)
+    assert (await client.command(*ask)).stdout == "500"
+
+
+@pytest.mark.parametrize(("digits", "ending"), [(1, "3"), (5, "3.1416"), (1001, "66111959092164201989")])
+async def test_perl_computes_pi_and_nothing_else(lan, digits, ending):
+    box = lan.pod("pi")
+    printed = (await box.command("perl", "-Mbignum=bpi", "-wle", f"print bpi({digits})")).stdout
+    assert printed.endswith(f"{ending}\n")
+    assert sum(map(str.isdigit, printed)) == digits
+    assert (await box.command("perl", "-e", "print 1")).code == 126

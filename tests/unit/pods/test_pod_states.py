@@ -193,6 +193,8 @@ async def test_a_resize_restarts_the_container_if_its_policy_says_so(kubelet, po
         (box(image="curlimages/curl", args=["sleep", "9"]), "running", ""),
         (box(image="registry.k8s.io/e2e-test-images/agnhost:2.39"), "running", ""),
         (box(image="registry.k8s.io/e2e-test-images/agnhost", args=["netexec", "--http-port=81"]), "running", "81/TCP"),
+        (box(image="registry.k8s.io/e2e-test-images/agnhost", args=["liveness"]), "running", ""),
+        (box(image="registry.k8s.io/liveness", args=["/server"]), "running", ""),
         (box(image="registry.k8s.io/hpa-example"), "running", ""),
         (box(image="ubuntu"), "Completed", ""),
         (box(image="ubuntu", stdin=True, tty=True), "running", "root@web"),
