@@ -14,13 +14,12 @@ from typing import NamedTuple
 from minik8s.api.conditions import is_true
 from minik8s.api.errors import ApiError, UnreachableError
 from minik8s.api.objects import Object, dig, name_of
-from minik8s.api.resources import API_SERVICES, CUSTOM_RESOURCE_DEFINITIONS, Resource
+from minik8s.api.resources import AGGREGATED_DISCOVERY, API_SERVICES, CUSTOM_RESOURCE_DEFINITIONS, Resource
 from minik8s.runtime.context import Context
 from minik8s.runtime.informer import Informer
 
 log = logging.getLogger("minik8s.discovery")
 
-AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
 FIRST_RETRY, LONGEST_RETRY = 0.1, 30.0
 LIST_PATIENCE = 10
 _ALL_VERBS = frozenset(("create", "delete", "deletecollection", "get", "list", "patch", "update", "watch"))
@@ -107,7 +106,10 @@ class Catalog:
     async def _discover(self) -> bool:
         """Returns whether it learned of every group."""
         try:
-            lists = [await self._context.client.request("GET", path, accept=AGGREGATED) for path in ("/api", "/apis")]
+            lists = [
+                await self._context.client.request("GET", path, accept=AGGREGATED_DISCOVERY)
+                for path in ("/api", "/apis")
+            ]
         except ApiError as error:
             log.log(logging.DEBUG if isinstance(error, UnreachableError) else logging.WARNING, "failed: %s", error)
             return False

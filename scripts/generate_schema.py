@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from minik8s.api.objects import Object
+from minik8s.api.resources import AGGREGATED_DISCOVERY
 from scripts.go_types import GoProgram
 from tests.harness.programs import ROOT, program
 from tests.harness.stack import Stack
 
 OUTPUT = ROOT / "apiserver/schema"
-AGGREGATED = {"accept": "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"}
 OPAQUE = {"Quantity", "Time", "MicroTime", "IntOrString", "RawExtension", "FieldsV1", "JSON", "Patch"}
 OPAQUE |= {"JSONSchemaPropsOrArray", "JSONSchemaPropsOrBool", "JSONSchemaPropsOrStringArray"}
 EXTENSIONS = {
@@ -89,7 +89,7 @@ def types(stack: Stack) -> Iterator[Object]:
 def resources(stack: Stack) -> Iterator[Object]:
     """In the order of discovery, which is the order in which kubectl resolves a name."""
     for root in ("/api", "/apis"):
-        for group in stack.api.ok("GET", root, headers=AGGREGATED)["items"]:
+        for group in stack.api.ok("GET", root, headers={"accept": AGGREGATED_DISCOVERY})["items"]:
             for version in group["versions"]:
                 for resource in version["resources"]:
                     yield {"group": group["metadata"].get("name", ""), "version": version["version"]} | resource

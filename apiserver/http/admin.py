@@ -1,12 +1,12 @@
 """The admin channel: what the Kubernetes API has no place for. It is open to the cluster's admin alone."""
 
-import orjson
 from fastapi import APIRouter, Depends, Query, Request, Response
 
 from minik8s.api import epochs
 from minik8s.api.errors import ApiError
 from minik8s.api.resources import NAMESPACES
 from minik8s.api.streams import KUBELET_GROUP
+from minik8s.runtime.replies import json_reply
 
 from ..bootstrap import bootstrap
 from ..registry.registry import Registry
@@ -45,6 +45,6 @@ def admin_routes(registry: Registry) -> APIRouter:
         if not registry.collection(NAMESPACES):  # no objects at all make a new cluster
             bootstrap(registry)
         await store.durable()
-        return Response(orjson.dumps({"revision": store.committed}), media_type="application/json")
+        return json_reply({"revision": store.committed})
 
     return router

@@ -7,13 +7,13 @@ from itertools import islice
 from operator import attrgetter
 from typing import Annotated
 
-import orjson
 from fastapi import APIRouter, Query, Response
 
 from minik8s.api.errors import expired
 from minik8s.api.objects import Object, dig
 from minik8s.api.resources import LEASES, NODES, SECRETS
 from minik8s.api.secrets import without_values
+from minik8s.runtime.replies import json_reply
 
 from ..registry.kind import Kind
 from ..registry.registry import Registry
@@ -57,7 +57,7 @@ def history_routes(registry: Registry) -> APIRouter:
                 reached = change.revision
                 break
         more = reached < store.committed
-        return _json({"revision": reached, "more": more, "compacted": store.compacted, "changes": changes})
+        return json_reply({"revision": reached, "more": more, "compacted": store.compacted, "changes": changes})
 
     @router.get("/objects")
     async def objects(resource: Annotated[list[str], Query()], key: str = "", at: int = 0) -> Response:
@@ -71,7 +71,7 @@ def history_routes(registry: Registry) -> APIRouter:
                     obj, header = _shown(name, record, None, brief=True), known[name].schema.header
                     items.append({"resource": name, "object": header | obj, "columns": _columns(known[name], obj)})
         await store.durable()
-        return _json({"revision": revision, "compacted": store.compacted, "items": items})
+        return json_reply({"revision": revision, "compacted": store.compacted, "items": items})
 
     return router
 
@@ -135,7 +135,3 @@ def _columns(kind: Kind | None, obj: Object | None) -> Object:
     if kind is None or obj is None or kind.conversion:
         return {}
     return {c.name: c.cell(obj) for c in kind.strategy.columns if not c.priority and c.name not in ("Name", "Age")}
-
-
-def _json(reply: Object) -> Response:
-    return Response(orjson.dumps(reply), media_type="application/json")

@@ -2,9 +2,7 @@
 
 import platform
 import sys
-from typing import Any
 
-import orjson
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
@@ -13,6 +11,8 @@ from starlette.exceptions import HTTPException
 from minik8s import KUBERNETES_VERSION
 from minik8s.api.errors import ApiError, bad_request, method_not_allowed, no_such_path
 from minik8s.api.objects import Object
+from minik8s.api.resources import AGGREGATED_DISCOVERY
+from minik8s.runtime.replies import json_reply
 
 from ..auth.openid import openid_routes
 from ..registry.kind import Kind
@@ -21,8 +21,6 @@ from ..store.log import LogError
 from . import discovery, openapi
 from .admin import admin_routes
 from .gateway import not_written
-
-AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
 
 
 def build_routes(registry: Registry) -> FastAPI:
@@ -44,11 +42,7 @@ async def _as_status(_: Request, error: Exception) -> Response:
     elif isinstance(error, LogError):
         error = not_written(error)
     assert isinstance(error, ApiError)
-    return _json(error.status(), code=error.code)
-
-
-def _json(value: Any, media_type: str = "application/json", code: int = 200) -> Response:
-    return Response(orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE), code, media_type=media_type)
+    return json_reply(error.status(), code=error.code)
 
 
 def _status_routes() -> APIRouter:
@@ -71,7 +65,7 @@ def _status_routes() -> APIRouter:
         numbers |= {"minCompatibilityMajor": major, "minCompatibilityMinor": str(int(minor) - 1)}
         source = {"gitVersion": KUBERNETES_VERSION, "gitCommit": "", "gitTreeState": "", "buildDate": ""}
         build = {"goVersion": f"python{platform.python_version()}", "compiler": "minik8s"}
-        return _json(numbers | source | build | {"platform": f"{sys.platform}/{machine}"})
+        return json_reply(numbers | source | build | {"platform": f"{sys.platform}/{machine}"})
 
     @router.get("/metrics")
     async def metrics() -> Response:
@@ -88,14 +82,14 @@ def _discovery_routes(registry: Registry) -> APIRouter:
 
     def listing(request: Request, chosen: discovery.Groups, plain: Object) -> Response:
         offers = [set(offer.strip().split(";")) for offer in request.headers.get("accept", "").split(",")]
-        if any(offer >= set(AGGREGATED.split(";")) for offer in offers):
-            return _json(discovery.aggregated(chosen), AGGREGATED)
-        return _json(plain)
+        if any(offer >= set(AGGREGATED_DISCOVERY.split(";")) for offer in offers):
+            return json_reply(discovery.aggregated(chosen), AGGREGATED_DISCOVERY)
+        return json_reply(plain)
 
     @router.get("/")
     async def index() -> Response:
         fixed = ["/api", "/apis", "/healthz", "/livez", "/metrics", "/openapi/v3", "/readyz", "/version"]
-        return _json({"paths": sorted(fixed + [f"/{path}" for path in _kinds_by_path(registry)])})
+        return json_reply({"paths": sorted(fixed + [f"/{path}" for path in _kinds_by_path(registry)])})
 
     @router.get("/api")
     async def core(request: Request) -> Response:
@@ -113,12 +107,12 @@ def _discovery_routes(registry: Registry) -> APIRouter:
     async def group(name: str) -> Response:
         if name not in (known := groups()):
             raise no_such_path()
-        return _json({"kind": "APIGroup", "apiVersion": "v1"} | discovery.api_group(name, known[name]))
+        return json_reply({"kind": "APIGroup", "apiVersion": "v1"} | discovery.api_group(name, known[name]))
 
     @router.get("/api/{version}")
     @router.get("/apis/{name}/{version}")
     async def resources(request: Request) -> Response:
-        return _json(discovery.resource_list(_kinds_at(registry, request.scope["path"][1:])))
+        return json_reply(discovery.resource_list(_kinds_at(registry, request.scope["path"][1:])))
 
     return router
 
@@ -131,11 +125,13 @@ def _openapi_routes(registry: Registry) -> APIRouter:
         """Empty. kubectl asks for it, as protobuf, for a `kind: List`, and then leaves validation to the server."""
         if "proto" in request.headers.get("accept", ""):
             return Response(b"", media_type="application/octet-stream")
-        return _json({"swagger": "2.0", "info": {"title": "Kubernetes", "version": KUBERNETES_VERSION}, "paths": {}})
+        return json_reply(
+            {"swagger": "2.0", "info": {"title": "Kubernetes", "version": KUBERNETES_VERSION}, "paths": {}}
+        )
 
     @router.get("/openapi/v3")
     async def openapi_index() -> Response:
-        return _json(
+        return json_reply(
             {"paths": {path: {"serverRelativeURL": f"/openapi/v3/{path}"} for path in _kinds_by_path(registry)}}
         )
 

@@ -3,6 +3,9 @@
 from typing import NamedTuple
 from urllib.parse import quote
 
+AGGREGATED_DISCOVERY = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
+"""The media type in which /api and /apis list every resource at once."""
+
 
 class Resource(NamedTuple):
     group: str

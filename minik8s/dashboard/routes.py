@@ -5,7 +5,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-import orjson
 import yaml
 from fastapi import APIRouter, Body, FastAPI, Request, Response
 from fastapi.responses import JSONResponse
@@ -22,6 +21,7 @@ from minik8s.insight import study
 from minik8s.insight.history import read_page
 from minik8s.insight.reader import Reader, Target
 from minik8s.insight.why import explain
+from minik8s.runtime.replies import json_reply
 
 from . import cards
 
@@ -42,10 +42,6 @@ def _error_reply(request: Request, error: Exception) -> Response:
     return JSONResponse({"message": str(error)}, 503 if isinstance(error, UnreachableError) else 409)
 
 
-def _json(reply: Object) -> Response:
-    return Response(orjson.dumps(reply), media_type="application/json")
-
-
 def _cluster_routes(home: Home) -> APIRouter:
     router, switching, follower = APIRouter(), threading.Lock(), Reader(home)
 
@@ -58,7 +54,7 @@ def _cluster_routes(home: Home) -> APIRouter:
         found = [cards.card(i["resource"], i["object"]["kind"], i["object"], i["columns"]) for i in state["items"]]
         revision = state["revision"]
         since = revision if study.is_in_exam(home) else max(state["compacted"], revision - PAST_REVISIONS)
-        return _json({"revision": revision, "since": since, "cards": found})
+        return json_reply({"revision": revision, "since": since, "cards": found})
 
     @router.get("/steps")
     def steps(after: int) -> Response:
@@ -66,7 +62,7 @@ def _cluster_routes(home: Home) -> APIRouter:
         found = list(filter(None, map(cards.step, page.changes)))
         if study.is_in_exam(home):
             found = [step | {"words": None, "component": "", "name": ""} for step in found]
-        return _json({"revision": page.revision, "more": page.more, "isCut": page.is_cut, "steps": found})
+        return json_reply({"revision": page.revision, "more": page.more, "isCut": page.is_cut, "steps": found})
 
     @router.get("/status")
     def status() -> Object:

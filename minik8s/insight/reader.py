@@ -7,12 +7,10 @@ from urllib.parse import urlencode
 
 from minik8s.api.errors import ApiError
 from minik8s.api.objects import Key, Object, key_of, namespace_of
-from minik8s.api.resources import EVENTS, NODES, PODS, Resource
+from minik8s.api.resources import AGGREGATED_DISCOVERY, EVENTS, NODES, PODS, Resource
 from minik8s.cluster.admin import Admin
 from minik8s.cluster.home import ClusterError, Home
 from minik8s.cluster.settings import Settings
-
-_DISCOVERY = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
 
 
 class Target(NamedTuple):
@@ -76,7 +74,7 @@ class Reader:
         """Each resource in its preferred version, with all that it may be called."""
         found: dict[tuple[str, str], tuple[Resource, list[str]]] = {}
         for root in ("/api", "/apis"):
-            for group in self.admin.request("GET", root, accept=_DISCOVERY)["items"]:
+            for group in self.admin.request("GET", root, accept=AGGREGATED_DISCOVERY)["items"]:
                 group_name = group["metadata"].get("name", "")
                 for version in group["versions"]:
                     for entry in version.get("resources", ()):
