@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable
 from contextvars import ContextVar
 from functools import partial
 from typing import Any, ClassVar
@@ -18,35 +18,26 @@ from minik8s.runtime.serving import race
 from ..machines.login import log_in
 from ..machines.node import Node
 from ..pods.instance import readable
-from ..system.process import SIGHUP, SIGINT, Process
+from ..system.process import SIGHUP, SIGINT
 from ..system.streams import CHUNK, Stream
+from ..system.terminal import Foreground
 from .wire import BrokenProtocolError, WebSocket, upgraded
 
 GOODBYE_SECONDS = 30
 
 
-class Visitor:
+class Visitor(Foreground):
     of_this_login: ClassVar[ContextVar["Visitor | None"]] = ContextVar("visitor", default=None)
     """Every process inherits it from the one that started it."""
 
     def __init__(self, socket: WebSocket, is_person: bool) -> None:
         self._socket, self.is_person = socket, is_person
-        self.leader: Process | None = None
         self.typed: asyncio.Queue[bytes] = asyncio.Queue()
         self._turn, self._asked = asyncio.Lock(), 0
         self._answers: asyncio.Queue[Object] = asyncio.Queue(16)
 
     async def send(self, type_: str, **fields: Any) -> None:
         await self._socket.send(orjson.dumps({"type": type_, **fields}))
-
-    @contextlib.contextmanager
-    def led_by(self, process: Process) -> Iterator[None]:
-        """Meanwhile, Ctrl-C goes to that process's group."""
-        before, self.leader = self.leader, process
-        try:
-            yield
-        finally:
-            self.leader = before
 
     @contextlib.asynccontextmanager
     async def asking(self, type_: str, fields: Object) -> AsyncIterator[asyncio.Queue[Object]]:

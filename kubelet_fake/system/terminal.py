@@ -20,7 +20,22 @@ class Size(NamedTuple):
     rows: int = 24
 
 
-class Terminal(Stream):
+class Foreground:
+    """Knows whom a person's keys interrupt."""
+
+    leader: Process | None = None
+
+    @contextlib.contextmanager
+    def led_by(self, process: Process) -> Iterator[None]:
+        """Meanwhile, Ctrl-C goes to that process's group."""
+        before, self.leader = self.leader, process
+        try:
+            yield
+        finally:
+            self.leader = before
+
+
+class Terminal(Stream, Foreground):
     """Give it to a process as streams 0, 1 and 2, make that process the `leader`, and `type` at it.
 
     In the usual, cooked mode it echoes, hands over whole lines, and turns Ctrl-C into a signal. In raw mode a
@@ -34,7 +49,6 @@ class Terminal(Stream):
         """It holds `screen` until the last process has let go of the terminal."""
         super().__init__()
         self._screen, self.size, self.echo = screen.hold(), Size(), True
-        self.leader: Process | None = None
         self._raw = self._hung_up = False
         self._line = b""
         self._ready: deque[bytes] = deque()
@@ -49,15 +63,6 @@ class Terminal(Stream):
         self._raw = raw
         if raw and self._line:
             self._deliver()
-
-    @contextlib.contextmanager
-    def led_by(self, process: Process) -> Iterator[None]:
-        """Meanwhile, Ctrl-C goes to that process's group."""
-        before, self.leader = self.leader, process
-        try:
-            yield
-        finally:
-            self.leader = before
 
     async def type(self, keys: bytes) -> None:
         """Takes what the person typed. What no process reads is dropped, beyond a limit."""

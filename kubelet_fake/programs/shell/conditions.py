@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 from ...system.files import EXECUTE, READ, WRITE, User
 from ...system.inodes import Device, Directory, File, Inode, Link
 from .. import options
+from ..command import decoded, encoded
 from ..text.regex import Regex
 from . import patterns
 from .arithmetic import calculate
 from .errors import CommandError
-from .escapes import decode, encode
 from .expansion import expand_pattern, expand_regular_expression, expand_text
 from .state import Shell
 from .syntax import BINARY_TESTS, UNARY_TESTS, Comparison, Dialect
@@ -134,11 +134,11 @@ async def run_comparison(shell: Shell, command: Comparison, last: bool) -> int:
 
 async def _search(shell: Shell, expression: str, text: str) -> int:
     try:
-        regex = Regex(encode(expression), extended=True)
-        found = await regex.search(shell.process, encode(text))
+        regex = Regex(encoded(expression), extended=True)
+        found = await regex.search(shell.process, encoded(text))
     except options.CommandError as error:
         await shell.complain(str(error))
         return 2
-    groups = {str(number): decode(found.group(number) or b"") for number in range(regex.groups + 1)} if found else {}
+    groups = {str(number): decoded(found.group(number) or b"") for number in range(regex.groups + 1)} if found else {}
     shell.variables.assign("BASH_REMATCH", groups)
     return int(not found)

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 
 from ...system.process import Process
 from ...system.terminal import Terminal
+from ..command import decoded
 from .errors import Interrupt
-from .escapes import decode
 
 _LONGEST_LINE, _MOST_CHOICES = 4096, 300
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
@@ -60,16 +60,16 @@ class Editor:
         read = self._terminal.read
         if (data := await read(1)) == b"\x1b":
             if (data := await read(1)) not in (b"[", b"O"):
-                return f"alt-{decode(data)}"
+                return f"alt-{decoded(data)}"
             sequence = await read(1)
             while b"0" <= sequence[-1:] <= b"?" and len(sequence) < 16 and (data := await read(1)):
                 sequence += data
-            return _SPECIAL_KEYS.get(decode(sequence), "unknown")
+            return _SPECIAL_KEYS.get(decoded(sequence), "unknown")
         if data and (data < b" " or data == b"\x7f"):
             return f"^{chr(data[0] ^ 64)}"
         for _ in range((data >= b"\xc0") + (data >= b"\xe0") + (data >= b"\xf0")):
             data += await read(1)
-        return decode(data)
+        return decoded(data)
 
     async def _press(self, key: str) -> None:
         if len(key) == 1 and len(self._before) + len(self._after) < _LONGEST_LINE:

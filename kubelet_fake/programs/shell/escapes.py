@@ -2,32 +2,26 @@
 
 import re
 
+from ..command import decoded, encoded
+
 _LETTERS = dict(zip("abeEfnrtv\\", "\a\b\x1b\x1b\f\n\r\t\v\\", strict=True))
 _REST = r"|x([0-9a-fA-F]{1,2})|u([0-9a-fA-F]{1,4})|(.))"
 _IN_FORMAT = re.compile(r"\\(?:([0-7]{1,3})" + _REST, re.DOTALL)
 _IN_ECHO = re.compile(r"\\(?:(0?[0-7]{1,3})" + _REST, re.DOTALL)
 
 
-def encode(text: str) -> bytes:
-    return text.encode(errors="surrogateescape")
-
-
-def decode(data: bytes) -> str:
-    return data.decode(errors="surrogateescape")
-
-
 def _character(match: re.Match[str], also: str = "") -> str:
     octal, hexadecimal, code_point, letter = match.groups()
     if code_point:
-        return decode(chr(int(code_point, 16)).encode(errors="replace"))
+        return decoded(chr(int(code_point, 16)).encode(errors="replace"))
     if letter:
         return letter if letter in also else _LETTERS.get(letter, match[0])
-    return decode(bytes([int(octal, 8) & 255 if octal else int(hexadecimal, 16)]))
+    return decoded(bytes([int(octal, 8) & 255 if octal else int(hexadecimal, 16)]))
 
 
 def unescape(text: str, also: str = "") -> str:
     """`also` lists more characters that lose their backslash."""
-    return decode(encode(_IN_FORMAT.sub(lambda match: _character(match, also), text)))
+    return decoded(encoded(_IN_FORMAT.sub(lambda match: _character(match, also), text)))
 
 
 def unescape_echo(text: str) -> tuple[str, bool]:

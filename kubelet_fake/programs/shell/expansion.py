@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 
 from ...system.cpu import COMMAND
+from ..command import decoded
 from . import braces, fields, patterns
 from .arithmetic import calculate
 from .errors import ShellError
-from .escapes import decode
 from .fields import Origin, Piece
 from .state import Shell
 from .substitution import output_of, pipe_to
@@ -97,7 +97,7 @@ def _home(shell: Shell, user: str) -> str:
     if not user:
         return "~" if (home := shell.variables.get("HOME")) is None else home
     try:
-        accounts = [line.split(":") for line in decode(shell.process.files.read("/etc/passwd")[:65536]).splitlines()]
+        accounts = [line.split(":") for line in decoded(shell.process.files.read("/etc/passwd")[:65536]).splitlines()]
     except OSError:
         accounts = []
     return next((account[5] for account in accounts if account[0] == user and len(account) > 5), f"~{user}")

@@ -7,13 +7,13 @@ from functools import partial
 from ...system.inodes import Directory
 from ...system.process import SIGINT
 from ...system.terminal import Terminal
+from ..command import decoded
 from .builtins import BUILTINS
 from .builtins.commands import search_path
 from .builtins.processes import job_line
 from .builtins.settings import working_directory
 from .editor import Editor
 from .errors import Interrupt
-from .escapes import decode
 from .interpreter import Interpreter
 from .patterns import unescape
 from .session import Session
@@ -58,7 +58,7 @@ async def _next_line(shell: Shell, *, is_continued: bool) -> str | None:
             return line
         await shell.say(prompt)
     data = await shell.unless_signalled(stdin.readline())
-    return None if data is None else decode(data)
+    return None if data is None else decoded(data)
 
 
 def prompt_of(shell: Shell) -> str:

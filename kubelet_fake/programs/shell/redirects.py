@@ -9,9 +9,8 @@ from ...system.errors import failure
 from ...system.inodes import File
 from ...system.process import Process
 from ...system.streams import OpenFile, Stream, Text
-from ..command import own_stream
+from ..command import encoded, own_stream
 from .errors import CommandError, Exec, ShellError
-from .escapes import encode
 from .expansion import expand_fields, expand_text
 from .state import Shell
 from .syntax import Dialect, Redirect
@@ -58,7 +57,7 @@ async def _apply(shell: Shell, redirect: Redirect, saved: Saved) -> None:
     target = await _target(shell, redirect)
     stream: Stream | None
     if operator.startswith("<<"):
-        stream = Text(encode(target + "\n" * (operator == "<<<")))
+        stream = Text(encoded(target + "\n" * (operator == "<<<")))
     elif operator.endswith("&") and target == "-":
         stream = None
     elif operator.endswith("&") and re.fullmatch("[0-9]{1,9}", target):

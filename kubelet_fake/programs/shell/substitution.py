@@ -3,7 +3,7 @@
 from ...system.files import Mount
 from ...system.inodes import Device
 from ...system.streams import pipe
-from .escapes import decode
+from ..command import decoded
 from .state import Shell
 from .syntax import Command, Literal, Redirect, Simple, Word
 
@@ -26,7 +26,7 @@ async def output_of(shell: Shell, command: Command) -> str:
         reader.release()
     shell.substituted = await child.wait()
     await shell.work(0)
-    return decode(bytes(output).replace(b"\0", b"")).rstrip("\n")
+    return decoded(bytes(output).replace(b"\0", b"")).rstrip("\n")
 
 
 def pipe_to(shell: Shell, command: Command, direction: str) -> str:

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from ...command import decoded
 from ..arithmetic import calculate
 from ..conditions import integer
 from ..errors import Break, CommandError, Exit, Return
-from ..escapes import decode
 from ..parser import LONGEST_SCRIPT
 from ..state import Shell
 
@@ -54,7 +54,7 @@ async def read_script(shell: Shell, path: str) -> str:
             data += chunk
     finally:
         stream.release()
-    return decode(data)
+    return decoded(data)
 
 
 async def source(shell: Shell, arguments: Sequence[str]) -> int:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from ....system.streams import LONGEST_LINE, Stream
 from ....system.terminal import Terminal
+from ...command import decoded, encoded
 from ..conditions import integer
 from ..errors import CommandError
-from ..escapes import decode, encode
 from ..fields import delimiter
 from ..state import Shell
 from ..variables import OVERHEAD
@@ -45,11 +45,11 @@ async def read(shell: Shell, arguments: Sequence[str]) -> int:
 
 async def _record(shell: Shell, stream: Stream, flags: dict[str, str]) -> tuple[str, bool]:
     """Also tells whether it ended before the input did."""
-    end = encode(flags.get("d", "\n"))[:1] or b"\0"
+    end = encoded(flags.get("d", "\n"))[:1] or b"\0"
     most, data = min(integer(shell, flags["n"]), LONGEST_LINE) if "n" in flags else LONGEST_LINE, bytearray()
     while len(data) < most:
         if not (piece := await (stream.read(1) if "n" in flags or "d" in flags else stream.readline())):
-            return decode(bytes(data)), False
+            return decoded(bytes(data)), False
         data += piece
         shell.effort += 256 + len(piece)
         await shell.work(0)
@@ -58,7 +58,7 @@ async def _record(shell: Shell, stream: Stream, flags: dict[str, str]) -> tuple[
             if "r" in flags or (len(data) - len(data.rstrip(b"\\"))) % 2 == 0:
                 break
             data.pop()
-    return decode(bytes(data)), True
+    return decoded(bytes(data)), True
 
 
 def _split(text: str, separators: str, most: int, *, is_raw: bool) -> list[str]:
@@ -82,7 +82,7 @@ async def mapfile(shell: Shell, arguments: Sequence[str]) -> int:
     lines: dict[str, str] = {}
     while line := await shell.process.stdin.readline():
         shell.variables.require(size := size + len(line) + OVERHEAD)
-        lines[str(len(lines))] = decode(line.removesuffix(b"\n") if flags else line)
+        lines[str(len(lines))] = decoded(line.removesuffix(b"\n") if flags else line)
         shell.effort += 512
         await shell.work(0)
     shell.variables.assign(checked_name(names[0] if names else "MAPFILE"), lines)
