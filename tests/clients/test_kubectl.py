@@ -8,8 +8,8 @@ import pytest
 from minik8s.api.objects import name_of
 from minik8s.api.resources import CONFIG_MAPS, CUSTOM_RESOURCE_DEFINITIONS, DEPLOYMENTS
 from tests.harness import manifests
+from tests.harness.api import typed
 from tests.harness.definitions import custom_resource
-from tests.harness.differential import typed
 from tests.harness.waiting import eventually
 
 

@@ -5,7 +5,7 @@ from kubernetes import client, config, dynamic, watch
 
 from minik8s.api.resources import DEPLOYMENTS
 from tests.harness import manifests
-from tests.harness.differential import typed
+from tests.harness.api import typed
 
 
 @pytest.fixture

@@ -5,7 +5,8 @@ import re
 from dataclasses import dataclass, field
 
 from minik8s.api.resources import Resource
-from tests.harness.differential import TABLE, compare, creating, patching, same, same_table, steady, typed, updating
+from tests.harness.api import typed
+from tests.harness.differential import TABLE, compare, creating, patching, same, same_table, steady, updating
 from tests.harness.mutations import mutations
 
 

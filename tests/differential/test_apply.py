@@ -7,8 +7,8 @@ import pytest
 
 from minik8s.api.resources import CONFIG_MAPS, DEPLOYMENTS, SERVICES
 from tests.harness import manifests
-from tests.harness.api import APPLY, STRATEGIC
-from tests.harness.differential import creating, patching, same, typed
+from tests.harness.api import APPLY, STRATEGIC, typed
+from tests.harness.differential import creating, patching, same
 
 
 def applying(resource, obj, manager, subresource="", **params):

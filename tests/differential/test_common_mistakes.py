@@ -11,8 +11,8 @@ from tests.differential.cluster_examples import NEW_EVENTS, THEN
 from tests.differential.kind_checks import cells, named, stored
 from tests.differential.network_examples import DNS, WEB, ingress, route, service
 from tests.differential.storage_examples import BOUND, ON_NODE, SOURCES, claim, volume
-from tests.harness.api import APPLY
-from tests.harness.differential import creating, patching, same, typed, updating
+from tests.harness.api import APPLY, typed
+from tests.harness.differential import creating, patching, same, updating
 
 NOT_BASE64 = "not base64!"
 PORT = {"port": 80}

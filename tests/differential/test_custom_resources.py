@@ -8,8 +8,8 @@ import yaml
 from minik8s.api.conditions import conditions_of, is_true
 from minik8s.api.resources import CUSTOM_RESOURCE_DEFINITIONS as DEFINITIONS
 from minik8s.api.resources import Resource
-from tests.harness.api import APPLY, STRATEGIC
-from tests.harness.differential import compare, creating, patching, same, same_table, sweep, typed, updating
+from tests.harness.api import APPLY, STRATEGIC, typed
+from tests.harness.differential import compare, creating, patching, same, same_table, sweep, updating
 from tests.harness.waiting import eventually
 
 SPEC = yaml.safe_load(r"""

@@ -45,7 +45,7 @@ class Api:
         return response.json()
 
     def create(self, resource, obj, **params):
-        return self.ok("POST", self.path(resource), json=_typed(resource, obj), params=params)
+        return self.ok("POST", self.path(resource), json=typed(resource, obj), params=params)
 
     def get(self, resource, name, subresource=""):
         return self.ok("GET", self.path(resource, name, subresource))
@@ -60,7 +60,7 @@ class Api:
 
     def update(self, resource, obj, subresource="", **params):
         path = self.path(resource, obj["metadata"]["name"], subresource)
-        return self.ok("PUT", path, json=_typed(resource, obj), params=params)
+        return self.ok("PUT", path, json=typed(resource, obj), params=params)
 
     def patch(self, resource, name, patch, subresource="", content_type=MERGE, **params):
         path, headers = self.path(resource, name, subresource), {"content-type": content_type}
@@ -90,5 +90,5 @@ class Api:
             yield (json.loads(line) for line in response.iter_lines())
 
 
-def _typed(resource, obj):
+def typed(resource, obj):
     return {"apiVersion": resource.api_version, "kind": resource.kind, **obj}

@@ -7,7 +7,7 @@ import json
 import re
 
 from minik8s.apiserver.admission.unsupported import PREFIX
-from tests.harness.api import MERGE
+from tests.harness.api import MERGE, typed
 
 TABLE = {"accept": "application/json;as=Table;g=meta.k8s.io;v=v1"}
 _SERVER_CHOSEN = [
@@ -74,10 +74,6 @@ def compare(pair, send, messages=False):
 def same(pair, send, messages=False):
     found = compare(pair, send, messages)
     assert not found, "\n".join(found)
-
-
-def typed(resource, obj):
-    return {"apiVersion": resource.api_version, "kind": resource.kind, **obj}
 
 
 def creating(resource, obj, **params):

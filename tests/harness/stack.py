@@ -111,6 +111,11 @@ class Stack(Cluster):
         process.send_signal(how)
         return process.wait()
 
+    def restart_apiserver(self):
+        self.stop("apiserver")
+        self.start("apiserver")
+        self.wait_ready()
+
     def log(self, name):
         return (self.folder / f"{name}.log").read_text()
 

@@ -24,17 +24,11 @@ def make(api, name, **data):
     return api.create(CONFIG_MAPS, {"metadata": {"name": name}, "data": data})
 
 
-def restart(stack):
-    stack.stop("apiserver")
-    stack.start("apiserver")
-    stack.wait_ready()
-
-
 def test_objects_and_watches_survive_a_kill(stack):
     stack.start_apiserver()
     first, kept = make(stack.api, "gone"), make(stack.api, "kept", k="v")
     stack.api.delete(CONFIG_MAPS, "gone")
-    restart(stack)
+    stack.restart_apiserver()
     assert stack.api.get(CONFIG_MAPS, "kept") == kept
     assert version_of(make(stack.api, "later")) > version_of(kept) + 1
     with stack.api.watch(CONFIG_MAPS, resourceVersion=version_of(first)) as events:
@@ -56,7 +50,7 @@ def test_a_compacted_version_gets_410_and_nothing_else(stack):
             ]
         assert stack.api.refused("GET", stack.api.path(CONFIG_MAPS), params={"continue": token})["code"] == 410
         assert stack.api.get(CONFIG_MAPS, "a") == last
-        restart(stack)
+        stack.restart_apiserver()
 
 
 def test_events_expire_even_when_they_predate_compaction_and_a_restart(stack):
@@ -202,7 +196,7 @@ def test_restoring_a_state_moves_the_revision_forward_and_ends_every_watch(stack
     with api.watch(SECRETS, resourceVersion=latest) as events:
         api.ok("PUT", "/admin/state", content=saved)
         assert [event["object"]["code"] for event in events] == [410]
-    restart(stack)
+    stack.restart_apiserver()
     now = {name_of(obj): obj for obj in api.list(CONFIG_MAPS)}
     assert {name: (obj["metadata"]["uid"], obj["data"]) for name, obj in now.items()} == {
         name_of(obj): (obj["metadata"]["uid"], obj["data"]) for obj in (kept, changed, deleted)

@@ -18,12 +18,6 @@ def post(api, name, params=None, **spec):
     return api.http.post(api.path(r.SERVICES), json=body, params=params)
 
 
-def restart(stack):
-    stack.stop("apiserver")
-    stack.start("apiserver")
-    stack.wait_ready()
-
-
 def held(api):
     """The node ports in use, after checking that nothing is held twice and that each IP has its record."""
     services = api.list(r.SERVICES)
@@ -74,7 +68,7 @@ def test_no_history_of_requests_leaks_or_repeats(stack):
                 path, params=params, json={"metadata": {"name": name}, "spec": {"ports": [{"port": 80}]} | spec}
             )
         if step == 75:
-            restart(stack)
+            stack.restart_apiserver()
         taken = held(api)
         port = dice.randrange(30000, 30003)
         probe = post(api, "probe", {"dryRun": "All"}, type="NodePort", ports=[{"port": 80, "nodePort": port}])
@@ -103,13 +97,13 @@ def test_a_start_restores_the_defaults_but_not_the_storage_class(stack):
     api.patch(r.CLUSTER_ROLES, "system:node", {"metadata": opt_out, "rules": [own]})
     api.delete(r.SERVICES, "kubernetes")
     api.delete(r.STORAGE_CLASSES, "standard")
-    restart(stack)
+    stack.restart_apiserver()
     assert api.get(r.SERVICES, "kubernetes")["spec"]["clusterIP"] == "10.96.0.1"
     assert api.list(r.STORAGE_CLASSES) == []
     assert api.get(r.CLUSTER_ROLES, role)["rules"] == [own, *rules]
     assert api.get(r.CLUSTER_ROLES, "system:node")["rules"] == [own]
     version = api.ok("GET", api.path(r.SERVICES))["metadata"]["resourceVersion"]
-    restart(stack)
+    stack.restart_apiserver()
     assert api.ok("GET", api.path(r.SERVICES))["metadata"]["resourceVersion"] == version
 
 
@@ -117,7 +111,7 @@ def test_the_server_starts_when_the_kubernetes_service_cannot_come_back(stack):
     stack.start_apiserver()
     stack.api.delete(r.SERVICES, "kubernetes")
     assert post(stack.api, "usurper", clusterIP="10.96.0.1").is_success
-    restart(stack)
+    stack.restart_apiserver()
     assert [name_of(service) for service in stack.api.list(r.SERVICES)] == ["usurper"]
 
 

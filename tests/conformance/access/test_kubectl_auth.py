@@ -7,8 +7,8 @@ import pytest
 
 from minik8s.api.resources import CERTIFICATE_SIGNING_REQUESTS, ROLE_BINDINGS, ROLES
 from tests.harness.access import binding, rule
+from tests.harness.api import typed
 from tests.harness.certificates import csr_spec
-from tests.harness.differential import typed
 from tests.harness.waiting import eventually
 
 

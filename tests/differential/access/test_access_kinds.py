@@ -14,8 +14,9 @@ from minik8s.api.resources import (
 )
 from minik8s.cluster import pki
 from tests.harness.access import RBAC, acting_as, binding, review, rule, unmanaged, without
+from tests.harness.api import typed
 from tests.harness.certificates import csr_spec
-from tests.harness.differential import creating, patching, same_table, sweep, typed, updating
+from tests.harness.differential import creating, patching, same_table, sweep, updating
 from tests.harness.differential import same as exactly_same
 from tests.harness.mutations import mutations
 

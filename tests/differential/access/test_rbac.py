@@ -15,9 +15,9 @@ from minik8s.api.resources import (
     ROLES,
 )
 from tests.harness.access import RBAC, acting_as, agree, binding, grant, review, rule, unmanaged
-from tests.harness.api import APPLY
+from tests.harness.api import APPLY, typed
 from tests.harness.certificates import csr_spec
-from tests.harness.differential import creating, patching, same, typed
+from tests.harness.differential import creating, patching, same
 from tests.harness.waiting import eventually
 
 

@@ -4,7 +4,8 @@ import pytest
 
 from minik8s.api.resources import CRON_JOBS, DAEMON_SETS, DEPLOYMENTS, HORIZONTAL_POD_AUTOSCALERS, JOBS, STATEFUL_SETS
 from tests.differential.workloads.examples import AUTOSCALERS_V1, EXAMPLES, example, stored
-from tests.harness.differential import creating, patching, same, same_table, typed
+from tests.harness.api import typed
+from tests.harness.differential import creating, patching, same, same_table
 from tests.harness.manifests import pod_spec, workload
 
 ONE_OF_EACH = [name for name in EXAMPLES if name not in ("containers", "placement", "host", "windows", "indexed-job")]
