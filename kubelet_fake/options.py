@@ -4,13 +4,12 @@ from argparse import Namespace
 from pathlib import Path
 
 from minik8s.api.names import label_value, qualified_name
+from minik8s.api.nodes import TAINT_EFFECTS
 from minik8s.api.objects import Object
 from minik8s.api.quantity import parse_quantity
 from minik8s.runtime.flags import Flags, boolean, positive_count
 
 from .nodes.machine import HIGHEST_NUMBER, Machine
-
-_EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute")
 
 
 def kubelet_flags() -> Flags:
@@ -71,8 +70,8 @@ def _taints(text: str) -> list[Object]:
     taints = []
     for item in filter(None, text.split(",")):
         label, _, effect = item.rpartition(":")
-        if effect not in _EFFECTS:
-            raise ValueError(f'"{item}" must end in a colon and one of {", ".join(_EFFECTS)}')
+        if effect not in TAINT_EFFECTS:
+            raise ValueError(f'"{item}" must end in a colon and one of {", ".join(TAINT_EFFECTS)}')
         key, value = _label(label)
         taints.append({"key": key, "value": value, "effect": effect})
     return taints

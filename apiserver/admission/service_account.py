@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from minik8s.api.objects import Key, Object, annotations_of, dig, name_of, random_suffix
+from minik8s.api.pods import MIRROR
 from minik8s.api.resources import SERVICE_ACCOUNTS
 
 from .chain import Attempt, Plugin
@@ -10,7 +11,6 @@ from .refusal import refusal
 
 TOKEN_PATH, VOLUME_PREFIX = "/var/run/secrets/kubernetes.io/serviceaccount", "kube-api-access-"
 PROJECTED_TOKEN_SECONDS = 3607
-MIRROR = "kubernetes.io/config.mirror"
 ENFORCE_MOUNTABLE_SECRETS = "kubernetes.io/enforce-mountable-secrets"
 _SECRET_FIELDS = {"secret", "secretName", "secretRef", "nodePublishSecretRef"}
 _CONTAINER_LISTS = {

@@ -1,4 +1,4 @@
-"""Small rules for ranges, alternatives and file paths, which pods and volumes share."""
+"""Small rules for ranges, alternatives and file paths, which several kinds share."""
 
 from collections.abc import Callable, Mapping
 
@@ -15,6 +15,12 @@ LARGEST_INT32 = 2**31 - 1
 def between(path: str, value: int | None, least: int, most: int) -> Errors:
     if value is not None and not least <= value <= most:
         yield invalid(path, value, f"must be between {least} and {most}, inclusive")
+
+
+def token_lifetime(path: str, seconds: int) -> Errors:
+    if not 600 <= seconds <= 2**32:
+        bound = "less than 10 minutes" if seconds < 600 else "larger than 2^32 seconds"
+        yield invalid(path, seconds, f"may not specify a duration {bound}")
 
 
 def choices(holder: Object, path: str, allowed: Mapping[str, tuple[str, ...]]) -> Errors:

@@ -3,12 +3,11 @@
 from collections.abc import Iterable
 
 from minik8s.api.names import dns_subdomain, label_value, qualified_name
+from minik8s.api.nodes import TAINT_EFFECTS
 from minik8s.api.objects import Object
 
 from ..registry.invalid import Errors, forbidden, invalid, required, unsupported
 from ..registry.metadata import follows
-
-TAINT_EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute")
 
 
 def validate_node_selector(selector: Object, path: str) -> Errors:

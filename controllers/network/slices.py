@@ -18,11 +18,12 @@ from minik8s.api.objects import (
     uid_of,
 )
 from minik8s.api.resources import ENDPOINT_SLICES
+from minik8s.api.services import SERVICE_NAME
 from minik8s.runtime.actions import Action, Create, Delete, Plan, Update
 
 from .backends import Port
 
-SERVICE_NAME, MANAGED_BY = "kubernetes.io/service-name", "endpointslice.kubernetes.io/managed-by"
+MANAGED_BY = "endpointslice.kubernetes.io/managed-by"
 
 
 class Shape(NamedTuple):

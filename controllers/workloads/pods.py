@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from minik8s.api.conditions import conditions_of, find_condition
 from minik8s.api.objects import EMPTY, Object, annotations_of, controller_reference, is_deleting, name_of, namespace_of
-from minik8s.api.pods import is_finished, node_of, phase_of
+from minik8s.api.pods import DELETION_COST, is_finished, node_of, phase_of
 from minik8s.api.resources import PODS
 from minik8s.api.times import parse_timestamp
 from minik8s.runtime.actions import Create, Delete, Event, Plan, Requeue
@@ -15,7 +15,6 @@ from minik8s.runtime.clock import Clock
 
 BURST = 500
 """The most pods that one pass creates or deletes."""
-DELETION_COST = "controller.kubernetes.io/pod-deletion-cost"
 _PHASE_ORDER = {"Pending": 0, "Unknown": 1, "Running": 2}
 
 

@@ -8,10 +8,9 @@ from minik8s.api.network_policy import Peer
 from minik8s.api.objects import Key, Object, dig, key_of, labels_of, name_of, namespace_of
 from minik8s.api.pods import is_finished, node_of
 from minik8s.api.resources import ENDPOINT_SLICES, NAMESPACES, NETWORK_POLICIES, NODES, PODS, SERVICES, Resource
+from minik8s.api.services import API_SERVICE
 from minik8s.runtime.context import Context
 from minik8s.runtime.informer import by_namespace
-
-API_SERVICE = Key("default", "kubernetes")
 
 
 def _by_service(endpoint_slice: Object) -> tuple[Key]:

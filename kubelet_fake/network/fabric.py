@@ -11,13 +11,13 @@ from typing import NamedTuple
 from minik8s.api.gateways import INGRESS_ADDRESS
 from minik8s.api.network_policy import Direction, Flow, Peer, check
 from minik8s.api.objects import Object, dig, key_of, namespace_of, uid_of
-from minik8s.api.services import Backend, backends, find_port
+from minik8s.api.services import API_SERVICE, Backend, backends, find_port
 from minik8s.runtime.context import Context
 
 from ..system.errors import failure
 from ..system.streams import socket_pair
 from .api_stand_in import stand_in
-from .cluster import API_SERVICE, Cluster
+from .cluster import Cluster
 from .interface import ANY, LOOPBACK, Connection, NotSimulatedError, Socket
 from .listening import Conversations
 

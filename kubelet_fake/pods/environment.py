@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable, Mapping
 
-from minik8s.api.objects import Key, Object, name_of, namespace_of
+from minik8s.api.objects import Object, name_of, namespace_of
 from minik8s.api.resources import CONFIG_MAPS, SECRETS
+from minik8s.api.services import API_SERVICE
 from minik8s.runtime.informer import Cache, by_namespace
 
 from ..nodes.machine import Machine
@@ -13,7 +14,6 @@ from ..volumes.references import Reader, missing
 
 LARGEST_VALUE = 128 * 1024
 _REFERENCE = re.compile(r"\$\$|\$\(([^)]{0,512})\)")
-_API_SERVICE = Key("default", "kubernetes")
 
 
 class ConfigError(Exception):
@@ -45,7 +45,7 @@ class ServiceVariables:
     def of(self, pod: Object) -> Mapping[str, str]:
         namespace = namespace_of(pod) if pod["spec"].get("enableServiceLinks", True) else ""
         if namespace not in self._known:
-            services = filter(None, (self._services.get(_API_SERVICE), *self._services.find(by_namespace, namespace)))
+            services = filter(None, (self._services.get(API_SERVICE), *self._services.find(by_namespace, namespace)))
             self._known[namespace] = {k: v for service in services for k, v in variables_of(service).items()}
         return self._known[namespace]
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from .objects import Object, dig, labels_of, name_of
 from .selectors import from_expressions
 
+TAINT_EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute")
 TAINT_NOT_READY = "node.kubernetes.io/not-ready"
 TAINT_UNREACHABLE = "node.kubernetes.io/unreachable"
 TAINT_UNSCHEDULABLE = "node.kubernetes.io/unschedulable"

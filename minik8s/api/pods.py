@@ -7,6 +7,9 @@ from .conditions import is_true
 from .objects import Object, dig, is_deleting
 from .quantity import milli
 
+MIRROR = "kubernetes.io/config.mirror"
+DELETION_COST = "controller.kubernetes.io/pod-deletion-cost"
+
 
 def phase_of(pod: Object) -> str:
     phase: str = pod["status"].get("phase", "Pending")

@@ -3,7 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from .objects import Object
+from .objects import Key, Object
+
+API_SERVICE = Key("default", "kubernetes")
+SERVICE_NAME = "kubernetes.io/service-name"
+"""The label that ties an EndpointSlice to its Service."""
 
 
 class Backend(NamedTuple):

@@ -31,19 +31,19 @@ DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class"
 CLAIM_PROTECTION, VOLUME_PROTECTION = "kubernetes.io/pvc-protection", "kubernetes.io/pv-protection"
 ATTRIBUTES_CLASS_PROTECTION = "kubernetes.io/vac-protection"
 
-_BETA_CLASS = "volume.beta.kubernetes.io/storage-class"
+BETA_CLASS = "volume.beta.kubernetes.io/storage-class"
 _BETA_DEFAULT_CLASS = "storageclass.beta.kubernetes.io/is-default-class"
 
 
 def class_of(claim_or_volume: Object) -> str:
     """The name of its StorageClass, or the empty string. The old annotation wins over the field."""
     field: str = claim_or_volume["spec"].get("storageClassName") or ""
-    return annotations_of(claim_or_volume).get(_BETA_CLASS, field)
+    return annotations_of(claim_or_volume).get(BETA_CLASS, field)
 
 
 def wants_default_class(claim: Object) -> bool:
     """An empty class name asks for no class. Only a missing one asks for the default."""
-    return claim["spec"].get("storageClassName") is None and _BETA_CLASS not in annotations_of(claim)
+    return claim["spec"].get("storageClassName") is None and BETA_CLASS not in annotations_of(claim)
 
 
 def is_default_class(storage_class: Object) -> bool:

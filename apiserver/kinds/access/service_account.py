@@ -14,11 +14,12 @@ from ...auth.account_tokens import BINDABLE, account_tokens
 from ...auth.quoting import quoted
 from ...registry.call import Call
 from ...registry.columns import AGE, NAME, Column
-from ...registry.invalid import Errors, invalid, refuse_if_invalid
+from ...registry.invalid import refuse_if_invalid
 from ...registry.schemas import BuiltinSchema
 from ...registry.strategy import Strategy
 from ...registry.subresources import Action
 from ...schema.defaults import default_values
+from ..field_rules import token_lifetime
 
 _TOKEN_REQUESTS = Resource("authentication.k8s.io", "v1", "TokenRequest", "TokenRequest")
 _YEAR = 365 * 86400
@@ -37,7 +38,8 @@ class Token(Action):
         if (uid := body["metadata"].setdefault("uid", uid_of(account))) != uid_of(account):
             why = f"the UID in the token request ({uid}) does not match the UID of the service account"
             raise conflict(_TOKEN_REQUESTS, call.name, f"{why} ({uid_of(account)})")
-        refuse_if_invalid(_TOKEN_REQUESTS.group, _TOKEN_REQUESTS.kind, "", _lifetime_errors(seconds))
+        errors = token_lifetime("spec.expirationSeconds", seconds)
+        refuse_if_invalid(_TOKEN_REQUESTS.group, _TOKEN_REQUESTS.kind, "", errors)
         audiences = spec["audiences"] = spec["audiences"] or [tokens.issuer]
         bound = {} if spec["boundObjectRef"] is None else _bindings(call, spec["boundObjectRef"])
         claims = requested_claims(account, tokens.issuer, audiences, registry.now(), seconds, bound)
@@ -47,12 +49,6 @@ class Token(Action):
             claims["kubernetes.io"]["warnafter"], claims["exp"] = expiry, claims["iat"] + _YEAR
         body["metadata"]["creationTimestamp"] = registry.timestamp()
         return body | {"status": {"token": tokens.signing_key.sign(claims), "expirationTimestamp": timestamp(expiry)}}
-
-
-def _lifetime_errors(seconds: int) -> Errors:
-    if not 600 <= seconds <= 2**32:
-        bound = "less than 10 minutes" if seconds < 600 else "larger than 2^32 seconds"
-        yield invalid("spec.expirationSeconds", seconds, f"may not specify a duration {bound}")
 
 
 def _bindings(call: Call, reference: Object) -> dict[str, Binding]:

@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterator, Mapping
 
 from minik8s.api.objects import Object, annotations_of
+from minik8s.api.tokens import ACCOUNT_NAME
 
 from ...registry.columns import AGE, NAME, Column
 from ...registry.invalid import Errors, forbidden, invalid, required, too_long
@@ -15,7 +16,6 @@ from .key_pair import key_pair_warnings
 
 LARGEST_DATA = 1024 * 1024
 _JSON_KEYS = {"kubernetes.io/dockercfg": ".dockercfg", "kubernetes.io/dockerconfigjson": ".dockerconfigjson"}
-_ACCOUNT_NAME = "kubernetes.io/service-account.name"
 
 default_values("core.v1.Secret", type="Opaque")
 
@@ -88,8 +88,8 @@ def _type_errors(secret: Object) -> Errors:
     """Each built-in type promises certain keys."""
     data = secret.get("data", {})
     match secret["type"]:
-        case "kubernetes.io/service-account-token" if not annotations_of(secret).get(_ACCOUNT_NAME):
-            yield required(f"metadata.annotations[{_ACCOUNT_NAME}]")
+        case "kubernetes.io/service-account-token" if not annotations_of(secret).get(ACCOUNT_NAME):
+            yield required(f"metadata.annotations[{ACCOUNT_NAME}]")
         case "kubernetes.io/basic-auth" if "username" not in data and "password" not in data:
             yield from (required("data[username]"), required("data[password]"))
         case "kubernetes.io/ssh-auth" if not data.get("ssh-privatekey"):

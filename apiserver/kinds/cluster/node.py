@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from minik8s.api.conditions import conditions_of, find_condition
 from minik8s.api.names import label_value, qualified_name
+from minik8s.api.nodes import TAINT_EFFECTS
 from minik8s.api.objects import Object, labels_of
 
 from ...registry.call import Call
@@ -16,7 +17,6 @@ from ..address_rules import cidr_warnings, parse_cidr, validate_cidr
 from ..cells import NONE, UNKNOWN
 from ..resource_rules import validate_resource_amount
 from ..rules import each, must_be_one_of
-from ..scheduling_rules import TAINT_EFFECTS
 
 _ROLE_PREFIX = "node-role.kubernetes.io/"
 

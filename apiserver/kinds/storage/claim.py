@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from minik8s.api.names import is_native_resource, qualified_name
 from minik8s.api.objects import Object, annotations_of, dig, is_deleting
 from minik8s.api.quantity import milli
-from minik8s.api.volumes import class_of, requested_size
+from minik8s.api.volumes import BETA_CLASS, class_of, requested_size
 
 from ...registry.call import Call
 from ...registry.columns import AGE, NAME, Column
@@ -17,7 +17,6 @@ from ..difference import difference
 from ..rules import immutable, one_of
 from .claim_spec import abbreviated, validate_claim_spec
 
-BETA_CLASS = "volume.beta.kubernetes.io/storage-class"
 _IMMUTABLE = "spec is immutable after creation except resources.requests and volumeAttributesClassName for bound claims"
 _OLDEST_SOURCES = (("", "PersistentVolumeClaim"), ("snapshot.storage.k8s.io", "VolumeSnapshot"))
 _RESIZE_STATES = (

@@ -5,7 +5,7 @@ from minik8s.api.fit import ANY_ADDRESS
 from minik8s.api.objects import Key, Object, dig, key_of, labels_of, name_of, namespace_of
 from minik8s.api.pods import is_finished
 from minik8s.api.resources import ENDPOINT_SLICES, INGRESS_CLASSES, PODS, SERVICES
-from minik8s.api.services import backends, find_port, is_ready
+from minik8s.api.services import SERVICE_NAME, backends, find_port, is_ready
 from minik8s.cluster.components import KUBELET
 
 from ..differences import listed
@@ -15,12 +15,10 @@ from .finding import Finding, describe, kubectl, pairs, title, well
 from .inquiry import Inquiry
 from .workloads import explain_unready
 
-_SERVICE_NAME = "kubernetes.io/service-name"
-
 
 def slices_of(inquiry: Inquiry, service: Object) -> list[Object]:
     slices = inquiry.all(ENDPOINT_SLICES, namespace_of(service))
-    return [its for its in slices if labels_of(its).get(_SERVICE_NAME) == name_of(service)]
+    return [its for its in slices if labels_of(its).get(SERVICE_NAME) == name_of(service)]
 
 
 def explain_service(inquiry: Inquiry, service: Object) -> Finding:
@@ -29,7 +27,7 @@ def explain_service(inquiry: Inquiry, service: Object) -> Finding:
         return well(f"{title(service)} is another name for {spec['externalName']}, and needs no endpoints.")
     ready = {e["addresses"][0] for its in slices for e in its.get("endpoints") or () if is_ready(e)}
     dead = [port for port in spec.get("ports", ()) if not backends(slices, port)]
-    commands = [kubectl(service, f"get endpointslices -l {_SERVICE_NAME}={name_of(service)}")]
+    commands = [kubectl(service, f"get endpointslices -l {SERVICE_NAME}={name_of(service)}")]
     if not (selector := spec.get("selector")):
         if ready and not dead:
             return well(f"{title(service)} has {counted(len(ready), 'ready endpoint')}, which no selector keeps.")

@@ -1,13 +1,12 @@
 """The two parts of a running pod's spec that have subresources of their own."""
 
 from minik8s.api.objects import Object, annotations_of, clone, dig
-from minik8s.api.pods import is_sidecar, qos_class
+from minik8s.api.pods import MIRROR, is_sidecar, qos_class
 
 from ....registry.call import Call
 from ....registry.invalid import Errors, forbidden, invalid
 from ....registry.subresources import Facet, put_back
 from ...rules import each
-from ..podspec.annotations import MIRROR
 from ..podspec.gates import drop_gated_fields
 from ..podspec.parts import LASTING
 from ..podspec.spec import validate_pod_spec

@@ -1,12 +1,13 @@
 """What may change in the spec of a pod that exists. It is very little."""
 
 from minik8s.api.objects import Object, annotations_of, dig
+from minik8s.api.pods import MIRROR
 
 from ....registry.invalid import Errors, forbidden, invalid, required
 from ...difference import difference
 from ...field_rules import LARGEST_INT32, between
 from ...rules import each
-from ..podspec.annotations import APP_ARMOR, MIRROR
+from ..podspec.annotations import APP_ARMOR
 from ..podspec.parts import LASTING, REQUIRED
 from ..sameness import same, without
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import orjson
 
 from minik8s.api.objects import Object, dig
+from minik8s.api.pods import DELETION_COST, MIRROR
 
 from ....registry.invalid import Errors, forbidden, invalid
 from ....schema.decoder import DecodeError, decode
@@ -13,11 +14,9 @@ from ...field_rules import LARGEST_INT32, descending
 from ...scheduling_rules import validate_tolerations
 from .parts import containers_of, each_container
 
-MIRROR = "kubernetes.io/config.mirror"
 APP_ARMOR = "container.apparmor.security.beta.kubernetes.io/"
 POD_SECCOMP = "seccomp.security.alpha.kubernetes.io/pod"
 CONTAINER_SECCOMP = "container.seccomp.security.alpha.kubernetes.io/"
-_DELETION_COST = "controller.kubernetes.io/pod-deletion-cost"
 _TOLERATIONS = "scheduler.alpha.kubernetes.io/tolerations"
 _PROFILE_TYPES = {"runtime/default": "RuntimeDefault", "docker/default": "RuntimeDefault", "unconfined": "Unconfined"}
 
@@ -33,7 +32,7 @@ def validate_pod_annotations(annotations: Mapping[str, str], path: str, spec: Ob
     for key, value in annotations.items():
         if key == MIRROR and "nodeName" not in spec:
             yield invalid(f"{path}[{key}]", value, "must set spec.nodeName if mirror pod annotation is set")
-        elif key == _DELETION_COST and not _is_int32(value):
+        elif key == DELETION_COST and not _is_int32(value):
             yield invalid(f"{path}[{key}]", value, "must be a 32bit integer")
         elif key == _TOLERATIONS and value:
             yield from _validate_tolerations(value, path)

@@ -3,7 +3,7 @@
 from minik8s.api.objects import Object
 
 from ....registry.invalid import Errors, forbidden, invalid, required
-from ...field_rules import descending
+from ...field_rules import descending, token_lifetime
 from ...rules import each, needs
 from .downward_api import VOLUME_FIELDS, validate_field_ref, validate_resource_ref
 
@@ -49,10 +49,7 @@ def validate_downward_api(source: Object, path: str) -> Errors:
 
 
 def _validate_token(token: Object, path: str, volume_path: str) -> Errors:
-    seconds = token["expirationSeconds"]
-    if not 600 <= seconds <= 2**32:
-        bound = "less than 10 minutes" if seconds < 600 else "larger than 2^32 seconds"
-        yield invalid(f"{path}.expirationSeconds", seconds, f"may not specify a duration {bound}")
+    yield from token_lifetime(f"{path}.expirationSeconds", token["expirationSeconds"])
     yield from _validate_file_path(token["path"], volume_path)
 
 

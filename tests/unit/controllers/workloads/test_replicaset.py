@@ -1,7 +1,8 @@
 import pytest
 
+from minik8s.api.pods import DELETION_COST
 from minik8s.api.resources import REPLICA_SETS
-from minik8s.controllers.workloads.pods import DELETION_COST, least_valuable
+from minik8s.controllers.workloads.pods import least_valuable
 from minik8s.controllers.workloads.replicaset import plan, report_refusal
 from minik8s.runtime.clock import Clock
 from tests.unit.controllers.objects import CLOCK, NOW, after, pod, reasons, requeue, steps, workload
