@@ -11,10 +11,13 @@ from ..programs import node_program_named
 from ..system.cpu import Cores, Cpu
 from ..system.files import Files, FileSystem, Mount
 from ..system.inodes import Directory, File
-from ..system.process import DEFAULT_PATH, Process, Program
+from ..system.process import DEFAULT_PATH, MOST_PROCESSES, SIGKILL, Process, Program
 from ..system.streams import Stream
+from .documents import entries
 from .logs import ContainerLogs, PodLogs
 from .node import Node, NodeNamespace
+from .services import command_line
+from .verdicts import command_of
 
 ENVIRONMENT = {"PATH": DEFAULT_PATH, "HOME": "/root", "USER": "root", "LOGNAME": "root", "SHELL": "/bin/bash"}
 _FIRST_PID = 1000
@@ -31,7 +34,24 @@ def namespace_for(node: Node) -> NodeNamespace:
         "/var/log/containers": ContainerLogs(node),
     }
     system.mounts |= {path: Mount(view, read_only=True) for path, view in views.items()}
+    node.fleet.on_change.append(lambda changed: _show_daemons(namespace) if changed is node else None)
+    _show_daemons(namespace)
     return namespace
+
+
+def _show_daemons(namespace: NodeNamespace) -> None:
+    """Gives `ps` a process for each service and each part of the control plane. They do nothing."""
+    node, own = namespace.node, namespace.node.fleet.control_plane
+    wanted = [command_line(node, unit) for unit, service in node.state.services.items() if service.is_up]
+    for member in own.members.values() if own and own.node is node else ():
+        wanted += [] if member.reason else [command_of(entries(member.pod, "spec", "containers")[0])]
+    for process in [process for process in namespace.processes.values() if not process.env and not process.parent_pid]:
+        if process.argv in wanted and not process.was_killed:
+            wanted.remove(process.argv)
+        else:
+            process.signal(SIGKILL)
+    for argv in wanted if len(namespace.processes) + len(wanted) < MOST_PROCESSES else ():
+        Process(namespace, lambda _: asyncio.Future(), argv, {}, Files(namespace.files), {})
 
 
 def log_in(node: Node, program: Program, argv: Sequence[str], fds: Mapping[int, Stream]) -> Process:

@@ -1,6 +1,7 @@
 """The machines behind the nodes. One that nobody has touched has no files and no state, and is in order."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -19,6 +20,8 @@ from .state import State
 if TYPE_CHECKING:
     from ..network.fabric import Network
     from .control_plane import ControlPlane
+
+log = logging.getLogger(__name__)
 
 LONGEST_JOURNAL, LONGEST_LINE = 500, 2000
 SETTLING_SECONDS = 0.1
@@ -148,7 +151,10 @@ class Fleet:
         changed, self.changed = self.changed, {}
         self.alarm.clear()
         for node in changed.values():
-            revive(node)
+            try:
+                revive(node)
+            except Exception:  # one node's files must not end the process that hosts them all
+                log.exception("cannot act on the files of %s", node.name)
 
     def _prepare(self, name: str, system: FileSystem) -> None:
         from . import layout

@@ -17,6 +17,11 @@ def loaded_definition(node: Node, unit: str) -> str:
     return units.first_definition(unit) if definition is None else definition
 
 
+def command_line(node: Node, unit: str) -> list[str]:
+    """What it last ran."""
+    return node.state.services[unit].command or units.command_of(node.files, units.first_definition(unit))
+
+
 def reload_units(node: Node) -> None:
     for unit, service in node.state.services.items():
         service.definition = units.definition_of(node.files, unit)

@@ -5,6 +5,7 @@ import hashlib
 
 import orjson
 
+from minik8s.api.names import dns_label
 from minik8s.api.objects import Object
 
 from ..nodes.admission import MIRROR_ANNOTATION
@@ -58,6 +59,8 @@ def _checked(manifest: Object) -> Object:
     for field, type_ in types.items():
         if not isinstance(at(manifest, "metadata", field), type_):
             raise FaultError(f"invalid pod: metadata.{field}: Invalid value")
+    if complaints := dns_label(manifest["metadata"].get("namespace") or "default"):
+        raise FaultError(f"invalid pod: metadata.namespace: {complaints[0]}")
     if not entries(manifest, "spec", "containers"):
         raise FaultError("invalid pod: spec.containers: Required value")
     text = orjson.dumps(manifest["spec"]).decode()

@@ -134,7 +134,7 @@ def _status(node: Node, unit: str, count: int) -> str:
         lines += [f"{'' if place else 'Drop-In:':>12} {folder}", f"{'':13}└─{name}"]
     result = " (Result: exit-code)" * bool(its.exit_code)
     lines.append("     Active: {} ({}){} since {}".format(*_activity(node, unit), result, since))
-    words = " ".join(its.command or units.command_of(node.files, units.first_definition(unit)))
+    words = " ".join(services.command_line(node, unit))
     if its.is_up:
         lines += [
             f"   Main PID: {pid} ({unit})",

@@ -26,7 +26,8 @@ def test_no_real_key_is_on_a_node(machines):
 
 
 def test_systemctl_and_the_commands_agree(machines):
-    machines.on("node01", "systemctl stop kubelet")
+    assert "--config=/var/lib/kubelet/config.yaml" in machines.on("node01", "ps aux | grep bin/kubele[t]")
+    machines.fails_on("node01", "systemctl stop kubelet; ps aux | grep bin/kubele[t]")
     assert "already stopped" in machines.minik8s("stop", "node/node01")
     machines.wait_for_node("node01", "NotReady")
     machines.minik8s("start", "node/node01")
