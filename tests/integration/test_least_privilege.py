@@ -87,7 +87,7 @@ def test_no_component_is_refused_anything(tmp_path):
 
         assert not may(cluster, SCHEDULER, "get", "secrets")
         assert not may(cluster, SCHEDULER, "create", "pods")
-        assert not may(cluster, KUBELET, "create", "pods")
+        assert not may(cluster, KUBELET, "patch", "pods")  # it creates only to mirror static pods
         assert not may(cluster, KUBELET, "patch", "leases", "coordination.k8s.io", "kube-system")
         assert not may(cluster, MANAGER, "impersonate", "users")
         assert not may(cluster, MANAGER, "create", "clusterrolebindings", "rbac.authorization.k8s.io")
