@@ -84,6 +84,7 @@ class Container:
         log = self._earlier_log if previous and not waiting else self._instance and self._instance.log
         if not log:  # it ended under an earlier kubelet process
             log = Log(self._sandbox.runtime.clock.now)
+            log.add(b"unable to retrieve container logs: minik8s keeps none across a restart of its kubelet\n")
             log.end()
         return log
 

@@ -236,4 +236,4 @@ async def test_a_restart_of_the_kubelet_disturbs_nothing(kubelet):
     await kubelet.after(100)
     assert (len(kubelet.api.written), kubelet.reasons().count("Started")) == (writes, events)
     assert (await kubelet.execute("cat", "/up")).code == 0
-    assert kubelet.log(name="done") == ""
+    assert kubelet.log(name="done").startswith("unable to retrieve container logs")
