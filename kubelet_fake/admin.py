@@ -41,6 +41,9 @@ async def _answer(fleet: Fleet, files: NodeFiles, inspector: Inspector, request:
     match request.method, request.scope["path"].strip("/").split("/"):
         case "GET", ["admin", "nodes"]:
             return {host.name: {"running": host.running} for host in fleet.hosts}
+        case "GET", ["admin", "nodes", name]:
+            node = _node(fleet, name)
+            return {"running": node.host.running, "troubles": node.troubles}
         case "PUT", ["admin", "nodes", name]:
             return _set_running(fleet, name, await request.body())
         case "POST", ["admin", "control-plane", "choices"] if fleet.control_plane:

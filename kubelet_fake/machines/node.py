@@ -62,6 +62,19 @@ class Node:
     def runs_pods(self) -> bool:
         return all(service.is_up for service in self.state.services.values())
 
+    @property
+    def troubles(self) -> dict[str, str]:
+        """By service, what keeps the node from working, other than a kubelet that was switched off."""
+        found = {}
+        for unit, service in self.state.services.items():
+            if service.exit_code:
+                found[unit] = f"keeps failing: {self.faults.get(unit, f'exit status {service.exit_code}')}"
+            elif unit != "kubelet" and not service.active:
+                found[unit] = "is stopped"
+            elif unit == "kubelet" and service.active and self.state.obstacle:
+                found[unit] = f"cannot reach the API server: {self.state.obstacle}"
+        return found
+
     @cached_property
     def namespace(self) -> NodeNamespace:
         from .login import namespace_for
@@ -120,7 +133,8 @@ class Fleet:
         self._nodes: dict[str, Node] = {}
         storage.prepare_node = self._prepare
         for name in self.with_state:
-            self.get(name)
+            if (node := self.get(name)) and node.troubles:
+                node.files_changed()  # a failing service is tried again, which also tells why it fails
 
     def get(self, name: str) -> Node | None:
         if name not in self._nodes and (host := self.hosts.get(name)):

@@ -4,6 +4,7 @@ from minik8s.cluster import logs
 from minik8s.cluster.components import CONTROLLER_MANAGER
 from minik8s.cluster.control import supervisor_of
 from minik8s.cluster.report import ProcessStatus, Report
+from minik8s.cluster.settings import kept_down
 
 from .finding import Finding, well
 from .inquiry import Inquiry
@@ -14,6 +15,10 @@ def explain(inquiry: Inquiry, name: str) -> Finding:
     if inquiry.is_running(name):
         flags = (f"It has --{flag}={value}." for flag, value in settings.flags.get(name, {}).items())
         return well(f"The {name} is running.", *flags)
+    if reason := kept_down(home).get(name):
+        looks = "ls /etc/kubernetes/manifests", "crictl ps -a", "journalctl -u kubelet -n 20"
+        commands = [f"minik8s ssh controlplane -- {look}" for look in looks]
+        return Finding(f"The {name} is not running: {reason}.", commands=commands)
     if settings.compose:
         commands = [f"docker compose logs {name}", f"docker compose start {name}"]
         return Finding(f"The {name} does not answer.", commands=commands)

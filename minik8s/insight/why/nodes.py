@@ -43,10 +43,16 @@ def silence(inquiry: Inquiry, name: str) -> list[Finding]:
 
 def _stopped(inquiry: Inquiry, name: str) -> list[Finding]:
     try:
-        is_off = inquiry.reader.admin.hosted_nodes().get(name) is False
-    except ApiError:
+        state = inquiry.reader.admin.request("GET", f"/admin/nodes/{name}", None, KUBELET)
+    except ApiError:  # or another kubelet process hosts it
         return idle(inquiry, KUBELET)
-    return [Finding(f"The node {name} was stopped.", commands=[f"minik8s start node/{name}"])] if is_off else []
+    if state["running"]:
+        return []
+    faults = [
+        Finding(f"The {unit} service on {name} {trouble}.", commands=[f"minik8s ssh {name} -- journalctl -u {unit}"])
+        for unit, trouble in state["troubles"].items()
+    ]
+    return faults or [Finding(f"The node {name} was stopped.", commands=[f"minik8s start node/{name}"])]
 
 
 def spelled(taint: Object) -> str:

@@ -1,7 +1,11 @@
 """`why`, on troubles that really happen."""
 
 import contextlib
+import os
 import shlex
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -182,3 +186,24 @@ def test_what_was_stopped(home, api, says):
     with stopped(home, "controller-manager"):
         api.create(r.DEPLOYMENTS, workload("idle"))
         says("deploy/idle", "minik8s start controller-manager")
+
+
+def test_what_was_broken_on_a_node(home, says):
+    def run(node, script):
+        command = [Path(sys.executable).with_name("minik8s"), "ssh", node, "--", script]
+        subprocess.run(command, env=os.environ | {"MINIK8S_HOME": str(home.root)}, input=b"", check=True, timeout=60)
+
+    manifest, config = "/etc/kubernetes/manifests/kube-scheduler.yaml", "/var/lib/kubelet/config.yaml"
+    run("controlplane", f"mv {manifest} /tmp/moved")
+    run("node02", f"mv {config} /tmp/moved; systemctl restart kubelet")
+    try:
+        says("scheduler", "it has no valid manifest in /etc/kubernetes/manifests")
+        says("no/node02", "The kubelet service on node02 keeps failing", config, "journalctl -u kubelet")
+        with stopped(home, "kubelet"):
+            says("kubelet", "it was stopped")
+        says("no/node02", config)
+    finally:
+        run("controlplane", f"mv /tmp/moved {manifest}")
+        run("node02", f"mv /tmp/moved {config}")
+    says("scheduler", "is running", well=True)
+    says("no/node02", "is Ready", well=True)
