@@ -20,9 +20,9 @@ def run_process(main: Coroutine[Any, Any, None], verbosity: int = 0) -> None:
     """Runs `main` until it ends, or until SIGTERM or SIGINT cancels it."""
     logging.basicConfig(format="%(asctime)s %(levelname).1s %(name)s: %(message)s", level=logging.WARNING)
     logging.getLogger("minik8s").setLevel(logging.DEBUG if verbosity >= 4 else logging.INFO)
-    # Objects are trees, which reference counts free. The cycle collector would only keep walking the caches.
+    # Objects are trees, which reference counts free. The cycle collector is needed only for tracebacks.
     gc.freeze()
-    gc.set_threshold(50_000, 20, 50)
+    gc.set_threshold(50_000, 3, 3)
     try:
         uvloop.run(_until_signalled(main))
     except* FatalError as errors:
