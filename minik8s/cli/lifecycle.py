@@ -102,7 +102,11 @@ def _settle(home: Home, old: Settings, settings: Settings) -> list[str]:
     notes += (f"the {name} is down: {why}." for name, why in kept_down(home).items())
     with contextlib.suppress(ApiError):
         hosted = admin.hosted_nodes()
-        notes += (f"the node {name} is stopped. {_to_start(f'node/{name}')}" for name in hosted if not hosted[name])
+        notes += (
+            f"the node {name} is stopped, or its kubelet fails. {_to_start(f'node/{name}')}"
+            for name in hosted
+            if not hosted[name]
+        )
         for node in admin.request("GET", NODES.path())["items"] if settings.nodes < old.nodes else ():
             name = node["metadata"]["name"]
             if name not in hosted and re.fullmatch(r"node\d+", name) and int(name[4:]) <= old.nodes:

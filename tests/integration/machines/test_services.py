@@ -79,6 +79,8 @@ def test_a_static_pod_has_a_mirror(machines):
 
 def test_a_node_leaves_and_joins(machines):
     joining = machines.on("controlplane", "kubeadm token create --print-join-command")
+    listed = machines.on("controlplane", "kubeadm token list").splitlines()[1].split()
+    assert (listed[0], listed[3]) == (joining.split()[4], "authentication,signing")
     assert "already exists" in machines.fails_on("node02", joining)
     machines.on("node02", "kubeadm reset -f")
     machines.kubectl("delete", "node", "node02")

@@ -1,13 +1,14 @@
 """kubeadm token. A token is a Secret in kube-system, which the API server really accepts."""
 
 import base64
+import contextlib
 import re
 import secrets
 import string
 
 from minik8s.api.objects import Key
 from minik8s.api.resources import SECRETS
-from minik8s.api.times import parse_duration, timestamp
+from minik8s.api.times import parse_duration, parse_timestamp, timestamp
 
 from ....machines.certificates import authority_hash
 from ....machines.documents import FaultError
@@ -29,10 +30,8 @@ async def token(run: Command, node: Node, verb: str, names: list[str]) -> None:
     if verb == "create":
         return await _create(run, node, names[0] if names else _random())
     if verb == "list":
-        fields = {"EXPIRES": "expiration", "DESCRIPTION": "description", "EXTRA GROUPS": "auth-extra-groups"}
-        known = (await tokens_of(node)).items()
-        rows = ([text, *(data.get(field, "<none>") for field in fields.values())] for text, data in known)
-        return await run.write(table([["TOKEN", *fields], *rows]))
+        rows = (_row(text, data, node.clock.now()) for text, data in (await tokens_of(node)).items())
+        return await run.write(table([["TOKEN", "TTL", "EXPIRES", "USAGES", "DESCRIPTION", "EXTRA GROUPS"], *rows]))
     if verb != "delete" or not names or not all(re.fullmatch(r"[a-z0-9]{6}(\.[a-z0-9]{16})?", n) for n in names):
         raise FaultError("use token create, list, generate, or delete with a token or its ID")
     for name in names:
@@ -67,6 +66,17 @@ async def _create(run: Command, node: Node, text: str) -> None:
     await node.host.client.create(SECRETS, {"metadata": metadata, "type": _TYPE, "stringData": data})
     joining = f"kubeadm join {ENDPOINT} --token {text} --discovery-token-ca-cert-hash {authority_hash()}"
     await run.write(f"{joining if 'print-join-command' in run else text}\n")
+
+
+def _row(text: str, data: dict[str, str], now: float) -> list[str]:
+    left, prefix = "<forever>", "usage-bootstrap-"
+    if "expiration" in data:
+        with contextlib.suppress(ValueError):
+            minutes = int(parse_timestamp(data["expiration"]) - now) // 60
+            left = f"{minutes // 1440}d" if minutes >= 1440 else f"{minutes // 60}h" if minutes >= 60 else f"{minutes}m"
+    usages = ",".join(sorted(name.removeprefix(prefix) for name in data if name.startswith(prefix))) or "<none>"
+    notes = (data.get(field, "<none>") for field in ("description", "auth-extra-groups"))
+    return [text, left, data.get("expiration", "<never>"), usages, *notes]
 
 
 def _random() -> str:
