@@ -14,7 +14,7 @@ setup:
     run: |
       sed -i -e 's/^    - --secure-port=6443/&\n   - --profiling=false/' \
         -e 's/apiserver-etcd-client/apiserver-kubelet-client/' /etc/kubernetes/manifests/kube-apiserver.yaml
-  - wait: {node: controlplane, run: "curl -sk https://172.30.1.2:6443/livez", exit: failure}
+  - wait: {node: controlplane, run: crictl ps, lacks: kube-apiserver}
 checks:
   - {name: The API server answers, points: 2, object: namespace/default}
   - name: It runs without profiling
