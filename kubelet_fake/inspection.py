@@ -54,6 +54,8 @@ class Inspector:
             is_valid = False
         if not is_valid:
             raise bad_request("the body needs a command and a namespace")
+        if sandbox := self.sandboxes.get(Key(order["namespace"], str(order.get("pod") or ""))):
+            await sandbox.provide_token()  # a check must find the files that `kubectl exec` would
         output, token = _Output(), UNLOGGED.set(True)
         try:
             process = self._start(order, {0: Stream(), 1: output, 2: output})

@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
+import yaml
+
 from minik8s.api.conditions import is_true
 from minik8s.api.expressions import EvaluationError, Expression
 from minik8s.api.objects import dig, name_of
@@ -25,7 +27,17 @@ class UnmetError(Exception):
 
 @cache
 def expression(source: str) -> Expression:
-    return Expression(source, {"condition": is_true, "ready": lambda obj: is_true(obj, "Ready")})
+    return Expression(source, {"condition": is_true, "ready": lambda obj: is_true(obj, "Ready"), "yaml": _parsed})
+
+
+def _parsed(text: str) -> Any:
+    """A mapping whose scalars are all strings. It is empty for any other text, and for aliases, which can be bombs."""
+    try:
+        has_aliases = any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, yaml.BaseLoader))
+        document = None if has_aliases else yaml.load(text, yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError):
+        return {}
+    return document if isinstance(document, dict) else {}
 
 
 def evaluate(source: str, variables: Variables) -> Any:

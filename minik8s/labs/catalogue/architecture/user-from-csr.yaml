@@ -71,12 +71,10 @@ checks:
     file: /opt/atelier/kubeconfig
     node: controlplane
     expect:
-      - self.matches('(?m)^current-context:\\s*["\']?atelier\\b')
-      - self.matches('(?m)^contexts:')
-      - self.matches('\\bname:\\s*["\']?atelier\\b')
-      - self.matches('\\bcluster:\\s*["\']?studio\\b')
-      - self.matches('\\buser:\\s*["\']?ingrid\\b')
-      - self.matches('\\bnamespace:\\s*["\']?atelier\\b')
+      - yaml(self)['current-context'] == 'atelier'
+      - >-
+        type(yaml(self).contexts) == list && yaml(self).contexts.exists(c, type(c) == map && c.name == 'atelier' &&
+        c.context == {'cluster': 'studio', 'user': 'ingrid', 'namespace': 'atelier'})
   - name: The other request is denied
     object: csr/ingrid-urgent
     expect: condition(self, 'Denied')
@@ -124,6 +122,12 @@ wrong:
   - name: a context that is not the current one
     after_solution: true
     steps: [{node: controlplane, run: sed -i /current-context/d /opt/atelier/kubeconfig}]
+  - name: the namespace beside the context, not in it
+    after_solution: true
+    steps: [{node: controlplane, run: "sed -i 's/, namespace: atelier}/}\\n    namespace: atelier/' /opt/atelier/kubeconfig"}]
+  - name: a context without its dash
+    after_solution: true
+    steps: [{node: controlplane, run: "sed -i 's/- name: atelier/  name: atelier/' /opt/atelier/kubeconfig"}]
   - name: the waiting request approved, and its certificate saved
     steps:
       - kubectl certificate approve ingrid-urgent
