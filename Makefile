@@ -23,6 +23,7 @@ test-all: lint tools ## The same with every long suite whole
 
 bench: tools ## Compare speed and memory with the real control plane (Linux)
 	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks.commands
 
 bench-scale: tools ## Measure 1,000 nodes and 15,000 pods (Linux)
 	$(BIN)/python -m benchmarks.scale

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from minik8s.api.errors import ApiError
 from minik8s.api.objects import Key, Object, annotations_of, is_deleting, key_of, name_of, uid_of
-from minik8s.api.pods import node_of
+from minik8s.api.pods import MIRROR, node_of
 from minik8s.api.resources import NODES, PODS
 from minik8s.runtime.actions import Action, Create, Delete, Execution, Plan, update_status
 from minik8s.runtime.client import Client
@@ -12,7 +12,7 @@ from minik8s.runtime.context import Context
 from minik8s.runtime.controller import Loop
 from minik8s.runtime.events import Source
 
-from ..nodes.admission import MIRROR_ANNOTATION, is_mirror
+from ..nodes.admission import is_mirror
 from .node import Fleet, Node
 from .static_pods import read_manifests, static_pod
 
@@ -55,7 +55,7 @@ class MirrorLoop(Loop[Node]):
         plan: list[Action] = []
         for mirror in self._pods.find(_mirrored_node, key.name):
             pod = wanted.pop(key_of(mirror), None)
-            is_outdated = pod and uid_of(pod) != annotations_of(mirror)[MIRROR_ANNOTATION]
+            is_outdated = pod and uid_of(pod) != annotations_of(mirror)[MIRROR]
             if not pod or is_outdated or ("status" in pod and is_deleting(mirror)):
                 plan.append(Delete(PODS, mirror, grace_period=0))
             elif "status" in pod:

@@ -7,8 +7,8 @@ import orjson
 
 from minik8s.api.names import dns_label
 from minik8s.api.objects import Object
+from minik8s.api.pods import MIRROR
 
-from ..nodes.admission import MIRROR_ANNOTATION
 from ..system.inodes import File
 from .documents import FaultError, at, entries, from_yaml, text_of
 from .node import Node
@@ -38,7 +38,7 @@ def static_pod(manifest: Object, node: str) -> Object:
     """Its UID is a hash of the manifest, so a change to that makes a new pod."""
     own, spec = manifest["metadata"], manifest["spec"]
     uid = hashlib.sha256(orjson.dumps([manifest, node], option=orjson.OPT_SORT_KEYS)).hexdigest()[:32]
-    marks = {"kubernetes.io/config.source": "file", "kubernetes.io/config.hash": uid, MIRROR_ANNOTATION: uid}
+    marks = {"kubernetes.io/config.source": "file", "kubernetes.io/config.hash": uid, MIRROR: uid}
     metadata = {
         "name": f"{own['name']}-{node}",
         "namespace": own.get("namespace") or "default",

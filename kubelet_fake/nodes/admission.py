@@ -7,10 +7,9 @@ from typing import NamedTuple
 from minik8s.api.fit import HostPort, allocatable_of, any_clash, host_ports, requests_of
 from minik8s.api.nodes import selects_node, untolerated_taints
 from minik8s.api.objects import Object, annotations_of, dig
+from minik8s.api.pods import MIRROR
 
 from .machine import OS
-
-MIRROR_ANNOTATION = "kubernetes.io/config.mirror"
 
 
 class Rejection(NamedTuple):
@@ -78,7 +77,7 @@ def obstacle_to_resize(requests: dict[str, int], tenant: Tenant, node: Object, t
 
 
 def is_mirror(pod: Object) -> bool:
-    return MIRROR_ANNOTATION in annotations_of(pod)
+    return MIRROR in annotations_of(pod)
 
 
 def shortage_of(requests: dict[str, int], used: Counter[str], allocatable: dict[str, int]) -> Rejection | None:
