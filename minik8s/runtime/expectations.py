@@ -6,6 +6,7 @@ create three more. So each write is noted here, and its key rests until the cach
 
 import asyncio
 import contextlib
+from collections.abc import Callable
 
 from minik8s.api.objects import Object, is_deleting, key_of, uid_of
 from minik8s.api.resources import Resource
@@ -19,7 +20,7 @@ class Expectations:
     def __init__(self, informers: Informers) -> None:
         self._informers = informers
         self._versions: dict[Informer, int] = {}
-        self._deletions: list[tuple[Informer, Object]] = []
+        self._deletions: list[tuple[Informer, Object, Callable[[], bool]]] = []
         self._unknown: set[Informer] = set()
 
     def expect_version(self, resource: Resource, version: int) -> None:
@@ -28,7 +29,7 @@ class Expectations:
 
     def expect_deletion(self, resource: Resource, obj: Object) -> None:
         if informer := self._informers.running(resource):
-            self._deletions.append((informer, obj))
+            self._deletions.append((informer, obj, informer.listed_after_now()))
 
     def expect_anything(self, resource: Resource) -> None:
         """For a write that got no answer: only a new list can tell whether it happened."""
@@ -44,17 +45,19 @@ class Expectations:
                     await informer.refresh()
                 for informer, version in self._versions.items():
                     await _until_version(informer, version)
-                for informer, obj in self._deletions:
-                    await _until_deleted(informer, obj)
+                for informer, obj, has_relisted in self._deletions:
+                    await _until_deleted(informer, obj, has_relisted)
 
 
 async def _until_version(informer: Informer, version: int) -> None:
     await informer.until(lambda: informer.version >= version)
 
 
-async def _until_deleted(informer: Informer, obj: Object) -> None:
+async def _until_deleted(informer: Informer, obj: Object, has_relisted: Callable[[], bool]) -> None:
+    """An object that a later list still has was brought back by a restore, and its deletion will never be seen."""
+
     def deleted() -> bool:
         cached = informer.get(key_of(obj))
         return cached is None or uid_of(cached) != uid_of(obj) or is_deleting(cached)
 
-    await informer.until(deleted)
+    await informer.until(lambda: deleted() or has_relisted())

@@ -143,6 +143,11 @@ class Informer(Cache):
             self._watching.reschedule(0)
         await self.until(lambda: self._lists_ended >= wanted)
 
+    def listed_after_now(self) -> Callable[[], bool]:
+        """A condition that holds once the cache has been filled by a list that began after this call."""
+        begun = self._lists_begun
+        return lambda: self._lists_ended > begun
+
     def _want_list(self) -> int:
         self._lists_wanted = self._lists_begun + 1
         return self._lists_wanted

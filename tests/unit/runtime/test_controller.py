@@ -85,6 +85,27 @@ async def test_a_stale_cache_causes_no_second_write(fake, start, before, after, 
     assert (len(sent(fake, method)), len(fake.all(PODS))) == (3, after)
 
 
+async def test_a_deletion_that_a_restore_undid_unseen_is_done_again(fake, start):
+    fake.put(REPLICA_SETS, "web", replicas=1)
+    await start()
+    snapshot = {key: obj for key, obj in fake.objects.items() if key[0] == "pods"}
+
+    def freeze_at_the_deletion(request):
+        fake.frozen |= request.method == "DELETE"
+
+    fake.interfere = freeze_at_the_deletion
+    fake.put(REPLICA_SETS, "web", replicas=0)
+    await asyncio.sleep(1)
+    fake.interfere = lambda request: None
+    fake.objects |= snapshot
+    fake.put(PODS, fake.all(PODS)[0]["metadata"]["name"], metadata=fake.all(PODS)[0]["metadata"])
+    fake.compacted = len(fake.changes)
+    fake.end_watches()
+    fake.thaw()
+    await asyncio.sleep(1)
+    assert (len(sent(fake, "DELETE")), fake.all(PODS)) == (2, [])
+
+
 async def test_a_create_whose_answer_was_lost_is_not_repeated(fake, start):
     def lose_the_answer(request):
         if request.method == "POST" and not fake.all(PODS):
