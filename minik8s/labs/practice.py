@@ -42,7 +42,10 @@ def current(home: Home) -> Current:
 
 def refuse_during_exam(home: Home) -> None:
     if (session := Session.load(home)) and session.is_exam:
-        raise ClusterError("an exam is on. `minik8s exam finish` grades it, and `minik8s lab stop` gives it up.")
+        raise ClusterError(
+            "an exam is on, so labs, checks and hints are off. "
+            "`minik8s exam finish` grades it, and `minik8s lab stop` gives it up."
+        )
 
 
 def in_order() -> dict[str, Lab]:

@@ -23,7 +23,8 @@ checks:
     objects: storageclasses
     where: self.metadata.annotations['storageclass.kubernetes.io/is-default-class'] == 'true'
     count: 1
-    each: self.metadata.name == 'warehouse-late'
+    expect: self[0].metadata.name == 'warehouse-late'
+    show: "'marked as the default'"
   - name: The claim waits for its first pod
     object: pvc/crates
     expect:

@@ -30,7 +30,7 @@ checks:
   - name: The node is Ready, and runs the pod
     points: 2
     all:
-      - {node: node02, run: systemctl is-active kubelet}
+      - {node: node02, run: 'echo "the kubelet is $(systemctl is-active kubelet)"', equals: the kubelet is active}
       - {object: node/node02, expect: ready(self)}
       - {objects: pods, selector: app=crusher, each: [ready(self), self.spec.nodeName == 'node02']}
   - {name: It takes at most 60 pods, object: node/node02, expect: self.status.capacity.pods == '60'}
