@@ -17,7 +17,7 @@ from .clock import Clock
 
 log = logging.getLogger(__name__)
 
-LONGEST_BACKLOG = 20_000
+LONGEST_BACKLOG = 100_000
 REMEMBERED_OBJECTS = 4096
 BURST, REFILL_SECONDS = 25, 300
 """One source may record a burst of events about an object, and then one in every few minutes."""

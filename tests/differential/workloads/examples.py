@@ -10,7 +10,11 @@ from minik8s.api.resources import HORIZONTAL_POD_AUTOSCALERS, Resource
 
 POD_TEMPLATES = Resource("", "v1", "podtemplates", "PodTemplate")
 AUTOSCALERS_V1 = HORIZONTAL_POD_AUTOSCALERS._replace(version="v1")
-_RESOURCES = {r.plural: r for r in (*vars(resources).values(), POD_TEMPLATES) if isinstance(r, Resource)}
+_RESOURCES = {
+    r.plural: r
+    for r in (*vars(resources).values(), POD_TEMPLATES)
+    if isinstance(r, Resource) and r.group != "metrics.k8s.io"
+}
 _RESOURCES["horizontalpodautoscalers/v1"] = AUTOSCALERS_V1
 EXAMPLES = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text())
 
