@@ -1,7 +1,7 @@
 """Selects objects, and lists them a page at a time."""
 
 import base64
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -58,7 +58,7 @@ class Selection:
         else:
             records = self.collection.records_at(revision, self.namespace, after)
         for requirement in self._labels.requirements:
-            records = _having(records, requirement.matches)
+            records = _having(records, requirement)
         return filter(self.matches, records) if self._fields.requirements else iter(records)
 
     def check_reachable(self, revision: int) -> None:
@@ -68,8 +68,11 @@ class Selection:
             raise ApiError(504, "Timeout", message, {"causes": causes, "retryAfterSeconds": 1})
 
 
-def _having(records: Iterable[Record], matches: Callable[[Mapping[str, str]], bool]) -> Iterator[Record]:
-    return (record for record in records if matches(record.labels))
+def _having(records: Iterable[Record], requirement: Requirement) -> Iterator[Record]:
+    key, operator, values = requirement
+    if operator == "In":  # nearly every selector, and a third of the cost without the call
+        return (record for record in records if record.labels.get(key) in values)
+    return (record for record in records if requirement.matches(record.labels))
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ import orjson
 from minik8s.api.objects import Object, labels_of
 
 T = TypeVar("T")
-CROWD, REST_PER_WATCHER = 10, 0.00015
+SHORTEST_REST, REST_PER_WATCHER, BURST = 0.002, 0.00015, 0.025
+"""A token bucket in seconds: what one waking of watchers costs, and how much may be spent at once."""
 _REVISION = attrgetter("revision")
 
 
@@ -76,7 +77,7 @@ class Collection:
         self._keys: list[str] = []  # sorted
         self._derived: dict[Callable[[Collection], Any], Any] = {}
         self._watchers: set[asyncio.Event] = set()
-        self._woken_at, self._wake_is_due = 0.0, False
+        self._paid_until, self._wake_is_due = 0.0, False
 
     def __len__(self) -> int:
         return len(self._records)
@@ -136,16 +137,19 @@ class Collection:
         self._watchers.discard(wake)
 
     def wake_watchers(self) -> None:
-        """A crowd is woken at intervals, so that each gets a burst of changes in one write."""
-        if len(self._watchers) <= CROWD:
-            self._wake_now()
-        elif not self._wake_is_due:
-            self._wake_is_due = True
-            rest = self._woken_at + len(self._watchers) * REST_PER_WATCHER - time.monotonic()
-            asyncio.get_running_loop().call_later(max(rest, 0), self._wake_now)
+        """At once or, under a long run of writes, at intervals, so that each watcher gets many changes in one send."""
+        if self._watchers and not self._wake_is_due:
+            now = time.monotonic()
+            rest = self._paid_until - now - BURST
+            self._paid_until = max(self._paid_until, now) + max(SHORTEST_REST, len(self._watchers) * REST_PER_WATCHER)
+            if rest > 0:
+                self._wake_is_due = True
+                asyncio.get_running_loop().call_later(rest, self._wake_now)
+            else:
+                self._wake_now()
 
     def _wake_now(self) -> None:
-        self._woken_at, self._wake_is_due = time.monotonic(), False
+        self._wake_is_due = False
         for wake in self._watchers:
             wake.set()
 
