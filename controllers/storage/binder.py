@@ -4,7 +4,7 @@ A binding is two references, the volume's `claimRef` and the claim's `volumeName
 The volume's comes first and decides. Of two claims that choose one volume, the second meets a conflict.
 """
 
-from minik8s.api.objects import Key, Object, annotations_of, key_of, name_of, uid_of
+from minik8s.api.objects import Key, Object, annotations_of, is_deleting, key_of, name_of, uid_of
 from minik8s.api.pods import is_finished, node_of
 from minik8s.api.resources import PERSISTENT_VOLUME_CLAIMS, PERSISTENT_VOLUMES, PODS, STORAGE_CLASSES
 from minik8s.api.volumes import (
@@ -86,6 +86,8 @@ class Binder(ManagedLoop):
         named = self.volumes.get(Key("", claim["spec"].get("volumeName", "")))
         if BIND_COMPLETED in annotations_of(claim):
             return plan_bound_claim(claim, named)
+        if is_deleting(claim):  # it would take a volume only to leave it Released
+            return []
         if "volumeName" in claim["spec"]:
             return plan_named_volume(claim, named)
         volumes = self.volumes.find(by_claimant, key_of(claim)) + self.volumes.find(_free_by_class, class_of(claim))

@@ -160,6 +160,7 @@ def test_a_retained_volume_is_bound_again_once_its_claim_ref_is_cleared(api, sto
     storage.wait_event("data", "FailedBinding", f'volume "{volume}" already bound to a different claim.', "Warning")
     assert api.get(VOLUMES, volume)["spec"]["claimRef"]["uid"] == uid_of(first)
     api.delete(CLAIMS, "data")
+    api.wait_gone(CLAIMS, "data")
 
     api.patch(VOLUMES, volume, {"spec": {"claimRef": None}})
     storage.phase(VOLUMES, volume, "Available")
