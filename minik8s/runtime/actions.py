@@ -182,9 +182,10 @@ class Together(Action):
     async def run(self, execution: Execution) -> None:
         done, size = 0, 1 if self.slow_start else len(self.actions)
         while batch := self.actions[done : done + size]:
-            for result in await asyncio.gather(*(action.run(execution) for action in batch), return_exceptions=True):
-                if result is not None:
-                    raise result
+            results = await asyncio.gather(*(action.run(execution) for action in batch), return_exceptions=True)
+            if failures := [result for result in results if result is not None]:
+                del results[:], failures[1:]  # the traceback holds this frame, which must not hold the errors in turn
+                raise failures.pop()
             done, size = done + size, size * 2
 
 

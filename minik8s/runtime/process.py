@@ -22,7 +22,7 @@ def run_process(main: Coroutine[Any, Any, None], verbosity: int = 0) -> None:
     logging.getLogger("minik8s").setLevel(logging.DEBUG if verbosity >= 4 else logging.INFO)
     # Objects are trees, which reference counts free. The cycle collector is needed only for tracebacks.
     gc.freeze()
-    gc.set_threshold(50_000, 3, 3)
+    gc.set_threshold(10_000, 3, 3)
     try:
         uvloop.run(_until_signalled(main))
     except* FatalError as errors:
