@@ -18,7 +18,10 @@ export class Timeline {
     byId("scrubber").addEventListener("input", ({ target }) => this.#scrub(target.valueAsNumber));
     byId("play").addEventListener("click", () => this.toggleReplay());
     byId("live").addEventListener("click", () => this.goLive());
-    byId("only-selected").addEventListener("change", ({ target }) => model.update({ onlySelected: target.checked }));
+    byId("only-selected").addEventListener("change", ({ target }) => {
+      model.update({ onlySelected: target.checked });
+      this.#findMarks(); // a key may be pressed before the next frame
+    });
     for (const type of ["pointerdown", "pointermove"]) {
       byId("lanes").addEventListener(type, (event) => event.buttons && this.#scrub(this.#lanes.markAt(event.offsetX)));
     }
@@ -34,11 +37,7 @@ export class Timeline {
 
   render() {
     const model = this.#model;
-    const root = model.onlySelected && model.selected?.id;
-    this.#marks = [];
-    model.log.forEach((step, index) => {
-      if (step.words && (root ? model.descends(step.id, root) : this.#isInScope(step))) this.#marks.push(index);
-    });
+    this.#findMarks();
     const steps = this.#marks.map((index) => model.log[index]);
     const current = this.#current;
     this.#lanes.draw(steps, current, (id) => model.ownerOf(id));
@@ -69,6 +68,15 @@ export class Timeline {
     const advance = () => (this.#current + 1 < this.#marks.length ? this.#seek(this.#current + 1) : this.goLive());
     this.#replay = setInterval(advance, REPLAY_STEP);
     this.#model.update();
+  }
+
+  #findMarks() {
+    const model = this.#model;
+    const root = model.onlySelected && model.selected?.id;
+    this.#marks = [];
+    model.log.forEach((step, index) => {
+      if (step.words && (root ? model.descends(step.id, root) : this.#isInScope(step))) this.#marks.push(index);
+    });
   }
 
   #isInScope({ namespace, before, after }) {
