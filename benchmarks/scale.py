@@ -19,6 +19,12 @@ SLEEPER: Object = {"containers": [{"name": "idle", "image": "busybox", "command"
 SIZES = [(100, 1500, "nginx", SPEC), (1000, 15_000, "nginx", SPEC), (50, 5000, "sleep", SLEEPER)]
 
 
+async def cpu_share(side: sides.Side, period: float) -> float:
+    before = side.cpu_seconds()
+    await asyncio.sleep(period)
+    return (side.cpu_seconds() - before) / period
+
+
 async def measure(side: sides.Side, pods: int, spec: Object) -> list[str]:
     load, slowest = Load(load_kubeconfig(side.cluster.kubeconfig)), 0.0
     rollout = asyncio.create_task(deploy(load, "big", pods, spec))
@@ -26,11 +32,9 @@ async def measure(side: sides.Side, pods: int, spec: Object) -> list[str]:
         slowest = max(slowest, await seconds(asyncio.to_thread(side.cluster.kubectl, "get", "deployments")))
         await asyncio.wait([rollout], timeout=1)
     load.close()
-    while True:  # until the events have been sent
-        before = side.cpu_seconds()
-        await asyncio.sleep(10)
-        if (idle := (side.cpu_seconds() - before) / 10) < 0.3:
-            break
+    while await cpu_share(side, 2) > 0.5:  # events are still being sent
+        pass
+    idle = await cpu_share(side, 10)
     memory = side.megabytes()
     listing = await seconds(asyncio.to_thread(side.cluster.kubectl, "get", "pods"))
     lost = len(side.cluster.api.list(EVENTS, fieldSelector="reason=NodeNotReady"))

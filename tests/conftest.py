@@ -7,6 +7,7 @@ own namespace and removes whatever else it makes. A test that needs more takes `
 
 import contextlib
 import functools
+import os
 import random
 
 import pytest
@@ -29,6 +30,7 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    os.environ.pop("PYTEST_ADDOPTS", None)  # some tests run a pytest of their own, and read its output
     settings.load_profile("all" if config.getoption("--all") else "quick")
 
 

@@ -33,7 +33,7 @@ class Retention:
 
     changes: int = 10_000
     seconds: float = 300
-    size: int = 64 * 1024 * 1024
+    size: int = 32 * 1024 * 1024
 
 
 class Store:
