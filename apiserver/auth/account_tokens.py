@@ -35,13 +35,13 @@ class AccountTokens:
     def __init__(self, registry: Registry) -> None:
         self._registry, settings = registry, registry.settings
         self.issuer = settings.service_account_issuer
-        self._signing_pem = _read(settings.service_account_signing_key_file)
-        self._verifying_pem = _read(settings.service_account_key_file) or self._signing_pem
+        self.signing_pem = _read(settings.service_account_signing_key_file)
+        self._verifying_pem = _read(settings.service_account_key_file) or self.signing_pem
         self._verified = lru_cache(maxsize=1024)(self._verify)
 
     @cached_property
     def signing_key(self) -> SigningKey:
-        return _parse(SigningKey, self._signing_pem, "--service-account-signing-key-file")
+        return _parse(SigningKey, self.signing_pem, "--service-account-signing-key-file")
 
     @cached_property
     def verifying_keys(self) -> VerifyingKeys:

@@ -2,13 +2,17 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
+from minik8s.api import loans
 from minik8s.api.errors import unauthorized
+from minik8s.api.streams import KUBELET_GROUP
 from minik8s.api.tokens import TokenError
-from minik8s.runtime.serving import Peer, peer_of
+from minik8s.runtime.serving import ADMIN_GROUP, Peer, peer_of
 
 from ..http.request import Request
+from ..registry.call import Call
 from ..registry.registry import Registry
 from .account_tokens import Identity, account_tokens
 from .bootstrap_tokens import bootstrap_user
@@ -19,11 +23,13 @@ from .user import ANONYMOUS, CREDENTIAL_ID, User, signed_in
 class Authenticator:
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
-        account_tokens(registry)  # a key file that cannot be read stops the start
+        self._tokens = account_tokens(registry)  # a key file that cannot be read stops the start
 
     def authenticate(self, request: Request) -> User:
         """Bad credentials are a 401. No credentials make the anonymous user, whom RBAC allows next to nothing."""
         user = self._sender(request)
+        if loan := request.query.get(loans.PARAMETER):
+            user = self._borrower(user, loan)
         return impersonated(request, user, self._registry) if wants_impersonation(request) else user
 
     def _sender(self, request: Request) -> User:
@@ -42,6 +48,12 @@ class Authenticator:
             raise unauthorized()
         return ANONYMOUS
 
+    def _borrower(self, user: User, loan: str) -> User:
+        """A loan is of no use to anyone but a kubelet."""
+        if KUBELET_GROUP in user.groups and loans.is_in_force(loan, self._tokens.signing_pem, self._registry.now()):
+            return replace(user, groups=(*user.groups, ADMIN_GROUP))
+        return user
+
 
 def identify_token(registry: Registry, token: str, audiences: Sequence[str] = ()) -> Identity:
     """Whom a token stands for, toward one of `audiences` or by default the API server. Raises TokenError."""
@@ -51,6 +63,14 @@ def identify_token(registry: Registry, token: str, audiences: Sequence[str] = ()
             raise TokenError("invalid bearer token")
         return Identity(user, [tokens.issuer])
     return tokens.identify(token, audiences or [tokens.issuer])
+
+
+def loan_for(call: Call) -> list[tuple[bytes, bytes]]:
+    """The header for the kubelet, if this is an admin who runs a command in etcd's pod, as if logged in to its node."""
+    if call.user.is_admin and (call.subresource, *call.key) == ("exec", "kube-system", "etcd-controlplane"):
+        loan = loans.new_loan(account_tokens(call.registry).signing_pem, call.registry.now())
+        return [(loans.HEADER.encode(), loan.encode())]
+    return []
 
 
 @lru_cache(maxsize=1024)

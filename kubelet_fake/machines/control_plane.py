@@ -184,11 +184,13 @@ class ControlPlane:
         return "" if (member, folder) == (node.state.etcd_member, node.state.etcd_folder) else member
 
     async def _follow_data_folder(self) -> bool:
-        """Whether it has yet to, for want of the API server."""
+        """Whether it has yet to, for want of the API server or of the admin's rights."""
         if member := self._has_new_data():
             try:
                 await etcd.switch_to(self.node, self._data_folder)
-            except ApiError:
+            except ApiError as error:
+                if error.code == 403:
+                    self.node.complain("etcd-data", f'etcd.go] "Cannot switch the data directory" err="{error}"')
                 return True
             except FaultError as error:
                 self._damage = member, f"failed to open the database: {error}"

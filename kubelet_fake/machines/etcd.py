@@ -71,19 +71,19 @@ def write_member(files: Files, folder: str, member: str, snapshot: bytes) -> Non
 
 async def switch_to(node: Node, folder: str) -> None:
     """The objects go to the directory that etcd leaves, and come from the new one. Raises ApiError and FaultError."""
-    files, state, client = node.files, node.state, node.host.client
+    files, state = node.files, node.state
     member, database = member_in(files, folder), f"{folder}/{_DATABASE}"
     if member != state.etcd_member:
         try:
             snapshot = files.read(database)
             objects = unseal(node, snapshot) if snapshot else None
             if member_in(files, state.etcd_folder) == state.etcd_member:
-                left = seal(node, await client.request("GET", STATE_PATH))
+                left = seal(node, await node.request_as_admin("GET", STATE_PATH))
                 write_member(files, state.etcd_folder, state.etcd_member, left)
         except OSError as error:
             raise FaultError(f"{error.filename or folder}: {error.strerror}") from error
         if objects:
-            await client.request("PUT", STATE_PATH, objects)
+            await node.request_as_admin("PUT", STATE_PATH, objects)
     state.etcd_member, state.etcd_folder = member, folder
     node.save()
 

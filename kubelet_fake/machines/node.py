@@ -8,6 +8,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from minik8s.api import loans
+from minik8s.api.errors import ApiError
+from minik8s.api.objects import Object
 from minik8s.runtime.clock import Clock
 
 from ..nodes.hosts import Host, Hosts
@@ -26,6 +29,7 @@ log = logging.getLogger(__name__)
 LONGEST_JOURNAL, LONGEST_LINE = 500, 2000
 SETTLING_SECONDS = 0.1
 """How long after a change the files are looked at, so that a half-written one is seldom seen."""
+_NO_LOAN = "this takes the rights that the cluster's admin lends for a few minutes, by `minik8s ssh`"
 
 
 def klog(level: str, message: str, now: float) -> str:
@@ -81,6 +85,15 @@ class Node:
 
         return namespace_for(self)
 
+    async def request_as_admin(self, method: str, path: str, body: Object | None = None) -> Object:
+        """For what root may do on a real node, and a kubelet may not."""
+        try:
+            return await self.host.client.request(method, path, body, query={loans.PARAMETER: self.fleet.loan})
+        except ApiError as error:
+            if error.code == 403 and not loans.seems_in_force(self.fleet.loan, self.clock.now()):
+                raise ApiError(403, error.reason, _NO_LOAN) from error
+            raise
+
     def pid_of(self, unit: str) -> int:
         return 500 + len(unit) + int(self.state.services[unit].since) % 400
 
@@ -130,6 +143,8 @@ class Fleet:
         self.alarm = asyncio.Event()
         self.control_plane: ControlPlane | None = None
         self.booted = clock.now()
+        self.loan = ""
+        """The latest from the admin. It is never stored."""
         self._nodes: dict[str, Node] = {}
         storage.prepare_node = self._prepare
         for name in self.with_state:

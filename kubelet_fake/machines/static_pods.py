@@ -8,13 +8,13 @@ import orjson
 from minik8s.api.names import dns_label
 from minik8s.api.objects import Object
 from minik8s.api.pods import MIRROR
+from minik8s.api.static_pods import referenced_resource
 
 from ..system.inodes import File
 from .documents import FaultError, at, entries, from_yaml, text_of
 from .node import Node
 
 MOST_MANIFESTS = 110
-_API_OBJECTS = ("configMap", "configMapRef", "configMapKeyRef", "persistentVolumeClaim")
 
 
 def read_manifests(node: Node) -> dict[str, Object]:
@@ -63,7 +63,6 @@ def _checked(manifest: Object) -> Object:
         raise FaultError(f"invalid pod: metadata.namespace: {complaints[0]}")
     if not entries(manifest, "spec", "containers"):
         raise FaultError("invalid pod: spec.containers: Required value")
-    text = orjson.dumps(manifest["spec"]).decode()
-    if reference := next((name for name in _API_OBJECTS if f'"{name}":{{' in text), None):
-        raise FaultError(f"static pods may not reference API objects, and this one has a {reference}")
+    if resource := referenced_resource(manifest["spec"]):
+        raise FaultError(f"static pods may not reference {resource}")
     return manifest

@@ -5,12 +5,16 @@ It blocks and uses the standard library, since importing the components' client 
 
 import http.client
 import json
+import select
 import socket
 import ssl
+import time
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
 from minik8s import KUBERNETES_VERSION
+from minik8s.api import loans
 from minik8s.api.errors import ApiError, UnreachableError
 
 from .components import APISERVER, COMPONENTS, KUBELET
@@ -36,15 +40,17 @@ class Admin:
         component: str = APISERVER,
         accept: str = "*/*",
         patch_type: str = "strategic-merge",
+        more_headers: Mapping[str, str] | None = None,
     ) -> str:
         headers = {
+            **(more_headers or {}),
             "accept": accept,
             "user-agent": f"minik8s/{KUBERNETES_VERSION}",
             "content-type": f"application/{patch_type}-patch+json" if method == "PATCH" else "application/json",
         }
         connection = None
         try:
-            connection = self._connections.pop(component, None) or self._connect(component)
+            connection = self._idle_connection(component) or self._connect(component)
             content = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
             connection.request(method, path, content, headers)
             response = connection.getresponse()
@@ -87,6 +93,21 @@ class Admin:
             names = ", ".join(list(hosted)[:10]) + ", ..." * (len(hosted) > 10)
             raise ClusterError(f'there is no node "{name}". The nodes are: {names}')
         return hosted[name]
+
+    def lend_to_kubelet(self) -> None:
+        """Gives it our rights for a few minutes. See minik8s/api/loans.py."""
+        loan = loans.new_loan(self._home.token_key.read_bytes(), time.time())
+        self.text("GET", "/admin/epoch", component=KUBELET, more_headers={loans.HEADER: loan})
+
+    def _idle_connection(self, component: str) -> http.client.HTTPSConnection | None:
+        """One that has something to read has been closed: the component has restarted, or has grown tired of it."""
+        connection = self._connections.pop(component, None)
+        if connection and connection.sock:
+            events = select.poll()
+            events.register(connection.sock, select.POLLIN)
+            if events.poll(0):
+                connection.close()  # its next request opens it again
+        return connection
 
     def _connect(self, component: str) -> http.client.HTTPSConnection:
         return http.client.HTTPSConnection(LOOPBACK, self._ports[component], timeout=self._timeout, context=self._tls)

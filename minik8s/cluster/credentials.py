@@ -30,7 +30,7 @@ _NAMES_IN_CLUSTER = (
 def provision(home: Home, credentials: Path, admin_server: str, component_server: str) -> None:
     """Files that are in order stay untouched, so a component needs a restart only if one of its own changed."""
     authority = _kept(home.pki / "ca", None) or _save(home.pki / "ca", pki.new_authority(), durable=True)
-    token_key = _token_key(home.pki / "sa.key")
+    token_key = _token_key(home.token_key)
 
     def certificate(stem: Path, name: str, groups: Sequence[str] = (), hosts: Sequence[str] = ()) -> pki.KeyPair:
         return _save(stem, _kept(stem, authority) or pki.issue(authority, name, groups=groups, hosts=hosts))

@@ -43,6 +43,10 @@ class Home:
         return self.root / "pki"
 
     @property
+    def token_key(self) -> Path:
+        return self.pki / "sa.key"
+
+    @property
     def credentials(self) -> Path:
         """Has a folder for each component, with what that one may know."""
         return self.root / "credentials"

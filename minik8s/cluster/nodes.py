@@ -21,12 +21,14 @@ from .home import ClusterError, Home
 from .settings import LOOPBACK, Settings
 
 CHUNK, MOST_OUTPUT = 1 << 16, 1 << 24
+_RENEW_LOAN_AFTER = 60
 
 
 class Login:
     """The messages are described in minik8s/api/node_shell.py."""
 
-    def __init__(self, connection: socket.socket, node: str) -> None:
+    def __init__(self, admin: Admin, connection: socket.socket, node: str) -> None:
+        self._admin, self._lent = admin, 0.0
         self.socket, self._protocol = connection, wsproto.WSConnection(wsproto.ConnectionType.CLIENT)
         self.arrived: deque[Object] = deque()
         self._partial, self._is_accepted = b"", False
@@ -35,6 +37,10 @@ class Login:
             self.read()
 
     def send(self, type_: str, **fields: Any) -> None:
+        """Any message may start a command that needs the admin's rights."""
+        if time.time() > self._lent + _RENEW_LOAN_AFTER:
+            self._admin.lend_to_kubelet()
+            self._lent = time.time()
         self._send(events.BytesMessage(json.dumps({"type": type_, **fields}).encode()))
 
     def receive(self) -> Object:
@@ -67,12 +73,11 @@ def logged_in(home: Home, node: str, script: str = "", *, terminal: bool = False
     """Without a script, the shell reads its commands."""
     with contextlib.closing(Admin(home, Settings.load(home))) as admin:
         admin.require_node(node)
-        connection = admin.socket_to(KUBELET)
-    with connection:
-        login = Login(connection, node)
-        connection.settimeout(None)
-        login.send("login", script=packed(script.encode(errors="surrogateescape")), terminal=terminal)
-        yield login
+        with admin.socket_to(KUBELET) as connection:
+            login = Login(admin, connection, node)
+            connection.settimeout(None)
+            login.send("login", script=packed(script.encode(errors="surrogateescape")), terminal=terminal)
+            yield login
 
 
 def run_on_node(home: Home, node: str, script: str, stdin: bytes = b"", timeout: float = 60) -> tuple[int, str]:
