@@ -31,15 +31,14 @@ class Run(NamedTuple):
 
 
 def pods_on(node: "Node") -> list[Object]:
-    own = node.fleet.control_plane
     pods = [sandbox.pod for sandbox in node.fleet.sandboxes if sandbox.host is node.host]
-    return pods + ([member.pod for member in own.members.values()] if own and own.node is node else [])
+    return pods + [member.pod for member in node.members]
 
 
 def runs_on(node: "Node") -> Iterator[Run]:
-    if (own := node.fleet.control_plane) and own.node is node:
-        for member in own.members.values():
-            yield from _runs(member.pod, member.status, member.log, partial(own.restart, member))
+    if control_plane := node.fleet.control_plane:
+        for member in node.members:
+            yield from _runs(member.pod, member.status, member.log, partial(control_plane.restart, member))
     for sandbox in node.fleet.sandboxes:
         for container in sandbox.containers.values() if sandbox.host is node.host else ():
             kill = container.running.kill if container.running else lambda: None

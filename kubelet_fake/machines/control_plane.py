@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _POD_NAMES = {f"{name}-{CONTROL_PLANE}" for name in PROGRAMS}
-_POLL, _PATIENCE = 0.25, 400
+_POLL, _PATIENCE = 0.25, 10
 
 
 def is_member(pod: Object) -> bool:
@@ -38,7 +39,7 @@ class ControlPlane:
     def __init__(self, node: Node, mailbox: Mailbox) -> None:
         self.node, self._mailbox = node, mailbox
         self.members: dict[str, Member] = {}
-        self.on_change: Callable[[Node], None] = lambda _: None
+        self.on_change: list[Callable[[Node], None]] = []
         self.etcd_urls = PROGRAMS[ETCD].flags["listen-client-urls"]
         """Where it listens; nowhere while it is down."""
         self._alarm, self._choices = asyncio.Event(), mailbox.choices()
@@ -55,7 +56,7 @@ class ControlPlane:
 
     def restart(self, member: Member) -> None:
         member.restarts, member.started = member.restarts + 1, self.node.clock.now()
-        self.on_change(self.node)
+        self._announce()
 
     def suspend(self) -> bool:
         """Lets every component run until the node's files next change, so that a snapshot can be restored.
@@ -68,7 +69,8 @@ class ControlPlane:
 
     async def take_effect(self) -> None:
         """Waits until the components do as they were told, so that whoever edited a manifest can rely on it."""
-        for _ in range(_PATIENCE):
+        deadline = time.monotonic() + _PATIENCE
+        while time.monotonic() < deadline:
             is_restoring = self._has_new_data() and "apiserver" not in self._mailbox.orders()
             if self._mailbox.is_obeyed() and not is_restoring:
                 return
@@ -77,12 +79,15 @@ class ControlPlane:
     async def run(self) -> None:
         self.reconcile()
         while True:
-            clock, is_pending = self.node.clock, await self._follow_data_folder() or self._awaits_verdict
-            waits = {m: clock.remaining(m.started, m.backoff) for m in self.members.values() if m.backoff}
-            for member in (member for member, seconds in waits.items() if seconds <= 0):
-                self.restart(member)
+            is_pending = await self._follow_data_folder() or self._awaits_verdict
+            waits = [_POLL] if is_pending else []
+            for member in self.members.values():
+                if member.backoff:
+                    waits.append(seconds := self.node.clock.remaining(member.started, member.backoff))
+                    if seconds <= 0:
+                        self.restart(member)
             with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(min([*waits.values(), *[_POLL] * is_pending], default=None)):
+                async with asyncio.timeout(min(waits, default=None)):
                     await self._alarm.wait()
             self._alarm.clear()
             if self._awaits_verdict:
@@ -94,7 +99,7 @@ class ControlPlane:
         try:
             if not node.has_files:
                 for name in PROGRAMS:
-                    self._observe(name, manifest(name, self._given(name)), {})
+                    self._observe(name, manifest(name, self._given(name)), PROGRAMS[name].flags)
                 self._mailbox.give_orders({})
             elif (node.runs_pods or not self.members) and not self._is_suspended:
                 orders = self._judge_all()
@@ -103,7 +108,11 @@ class ControlPlane:
         except (OSError, ValueError) as error:
             log.warning("cannot act on the control plane's manifests: %s", error)
         self._alarm.set()
-        self.on_change(node)
+        self._announce()
+
+    def _announce(self) -> None:
+        for callback in self.on_change:
+            callback(self.node)
 
     def _node_changed(self, node: Node) -> None:
         if node is self.node:
@@ -171,7 +180,7 @@ class ControlPlane:
             return
         else:
             self.restart(member)
-        member.reason, member.message = reason, message
+        member.flags, member.reason, member.message = flags, reason, message
         member.printed = tuple(klog(*line, member.started) for line in _printed(name, flags, reason, message))
         if reason and reason != "Stopped":
             why = f'pod_workers.go] "Error syncing pod" pod="{key_of(pod)}" err="{reason}: {message}"'

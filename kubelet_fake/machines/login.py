@@ -13,7 +13,6 @@ from ..system.files import Files, FileSystem, Mount
 from ..system.inodes import Directory, File
 from ..system.process import DEFAULT_PATH, MOST_PROCESSES, SIGKILL, Process, Program
 from ..system.streams import Stream
-from .documents import entries
 from .logs import ContainerLogs, PodLogs
 from .node import Node, NodeNamespace
 from .services import command_line
@@ -34,24 +33,25 @@ def namespace_for(node: Node) -> NodeNamespace:
         "/var/log/containers": ContainerLogs(node),
     }
     system.mounts |= {path: Mount(view, read_only=True) for path, view in views.items()}
-    node.fleet.on_change.append(lambda changed: _show_daemons(namespace) if changed is node else None)
+    node.fleet.open_ports()
+    node.fleet.on_processes_change(lambda changed: _show_daemons(namespace) if changed is node else None)
     _show_daemons(namespace)
     return namespace
 
 
 def _show_daemons(namespace: NodeNamespace) -> None:
     """Gives `ps` a process for each service and each part of the control plane. They do nothing."""
-    node, own = namespace.node, namespace.node.fleet.control_plane
+    node = namespace.node
     wanted = [command_line(node, unit) for unit, service in node.state.services.items() if service.is_up]
-    for member in own.members.values() if own and own.node is node else ():
-        wanted += [] if member.reason else [command_of(entries(member.pod, "spec", "containers")[0])]
+    wanted += (command_of(member.container) for member in node.members if not member.reason)
     for process in [process for process in namespace.processes.values() if not process.env and not process.parent_pid]:
         if process.argv in wanted and not process.was_killed:
             wanted.remove(process.argv)
         else:
             process.signal(SIGKILL)
-    for argv in wanted if len(namespace.processes) + len(wanted) < MOST_PROCESSES else ():
-        Process(namespace, lambda _: asyncio.Future(), argv, {}, Files(namespace.files), {})
+    if len(namespace.processes) + len(wanted) < MOST_PROCESSES:
+        for argv in wanted:
+            Process(namespace, lambda _: asyncio.Future(), argv, {}, Files(namespace.files), {})
 
 
 def log_in(node: Node, program: Program, argv: Sequence[str], fds: Mapping[int, Stream]) -> Process:

@@ -1,7 +1,7 @@
 """One pod of the control plane. A real component does its work; this is how it looks from the node and the API."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from minik8s.api.objects import Object, uid_of
 from minik8s.api.times import timestamp
@@ -19,11 +19,16 @@ class Member:
     name: str
     pod: Object
     started: float
+    flags: dict[str, str] = field(default_factory=dict)
     reason: str = ""
     """Why it does not run."""
     message: str = ""
     printed: tuple[str, ...] = ()
     restarts: int = 0
+
+    @property
+    def container(self) -> Object:
+        return entries(self.pod, "spec", "containers")[0]
 
     @property
     def backoff(self) -> float | None:
@@ -38,7 +43,7 @@ class Member:
 
     @property
     def status(self) -> Object:
-        container, began = entries(self.pod, "spec", "containers")[0], timestamp(self.started)
+        container, began = self.container, timestamp(self.started)
         identity = "containerd://" + hashlib.sha256(f"{uid_of(self.pod)}/{self.restarts}".encode()).hexdigest()
         status: Object = {"name": str(container.get("name")), "image": str(container.get("image")), "imageID": ""}
         status |= {"ready": not self.reason, "started": not self.reason, "restartCount": self.restarts, "lastState": {}}

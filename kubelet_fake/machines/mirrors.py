@@ -31,9 +31,7 @@ class MirrorLoop(Loop[Node]):
         self._fleet = fleet
         self._pods = self.watch(PODS, lambda pod: filter(None, map(fleet.get, _mirrored_node(pod))))
         self._nodes = self.watch(NODES, self._with_static_pods, when=lambda old, new: False)
-        fleet.on_change.append(self.queue.add)
-        if fleet.control_plane:
-            fleet.control_plane.on_change = self.queue.add
+        fleet.on_processes_change(self.queue.add)
 
     def _with_static_pods(self, node: Object) -> list[Node]:
         name, own = name_of(node), self._fleet.control_plane
@@ -48,10 +46,7 @@ class MirrorLoop(Loop[Node]):
             return []
         manifests = read_manifests(key).values() if key.has_files else ()
         wanted = {key_of(pod): pod for pod in reversed([static_pod(manifest, key.name) for manifest in manifests])}
-        if (own := self._fleet.control_plane) and own.node is key:
-            wanted |= {
-                key_of(member.pod): member.pod | {"status": member.pod_status} for member in own.members.values()
-            }
+        wanted |= {key_of(member.pod): member.pod | {"status": member.pod_status} for member in key.members}
         plan: list[Action] = []
         for mirror in self._pods.find(_mirrored_node, key.name):
             pod = wanted.pop(key_of(mirror), None)
@@ -84,4 +79,5 @@ class _Mirror(Action):
                 raise
             key = str(key_of(self.pod))
             self.node.complain(key, f'mirror.go] "Failed creating a mirror pod" pod="{key}" err="{error.message}"')
-            execution.requeues += [RETRY_SECONDS] * (error.code == 404)  # its namespace may yet come
+            if error.code in (403, 404):  # its namespace may yet come, or a quota make room
+                execution.requeues.append(RETRY_SECONDS)

@@ -23,6 +23,8 @@ from .state import State
 if TYPE_CHECKING:
     from ..network.fabric import Network
     from .control_plane import ControlPlane
+    from .member import Member
+    from .ports import Ports
 
 log = logging.getLogger(__name__)
 
@@ -65,6 +67,12 @@ class Node:
     @property
     def runs_pods(self) -> bool:
         return all(service.is_up for service in self.state.services.values())
+
+    @property
+    def members(self) -> list["Member"]:
+        """The control plane's pods, if this is its node."""
+        control_plane = self.fleet.control_plane
+        return list(control_plane.members.values()) if control_plane and control_plane.node is self else []
 
     @property
     def troubles(self) -> dict[str, str]:
@@ -146,6 +154,7 @@ class Fleet:
         self.loan = ""
         """The latest from the admin. It is never stored."""
         self._nodes: dict[str, Node] = {}
+        self._ports: Ports | None = None
         storage.prepare_node = self._prepare
         for name in self.with_state:
             if (node := self.get(name)) and node.troubles:
@@ -155,6 +164,17 @@ class Fleet:
         if name not in self._nodes and (host := self.hosts.get(name)):
             self._nodes[name] = Node(self, host)
         return self._nodes.get(name)
+
+    def on_processes_change(self, callback: Callable[[Node], None]) -> None:
+        """Calls back when a node's services, or the control plane's pods on it, may have started or stopped."""
+        self.on_change.append(callback)
+        if self.control_plane:
+            self.control_plane.on_change.append(callback)
+
+    def open_ports(self) -> None:
+        from .ports import Ports
+
+        self._ports = self._ports or Ports(self)
 
     def switch(self, node: Node, running: bool) -> None:
         """`minik8s stop node/NAME` is `systemctl stop kubelet`, and `start` starts both services."""

@@ -1,5 +1,7 @@
 """The control plane's manifests are live, and have only the power that they should."""
 
+import re
+
 import pytest
 
 from tests.harness.waiting import eventually
@@ -24,6 +26,23 @@ def test_without_its_manifest_nothing_is_scheduled(machines):
     machines.wait_for_pod("waiting", "Pending", "default")
     machines.on(MASTER, f"mv /tmp/kube-scheduler.yaml {FOLDER}")
     machines.wait_for_pod("waiting", "Running", "default")
+
+
+def test_what_runs_listens(machines):
+    def ports(node):
+        return {int(port) for port in re.findall(r":(\d+) ", machines.on(node, "ss -ltn"))}
+
+    assert machines.on("node01", "curl -sk https://controlplane:6443/healthz") == "ok"
+    assert ports("node01") == {10248, 10250}
+    assert ports(MASTER) == {2379, 2380, 2381, 6443, 10248, 10250, 10257, 10259}
+    assert machines.on(MASTER, "curl -sk https://127.0.0.1:6443/healthz; curl -s localhost:10248/healthz") == "okok"
+    machines.minik8s("stop", "scheduler")
+    assert "kube-scheduler" not in machines.on(MASTER, "ps aux")
+    assert machines.attempt_on(MASTER, "curl -k https://127.0.0.1:10259/livez")[0] == 7
+    machines.minik8s("start", "scheduler")
+    assert 10259 in ports(MASTER)
+    machines.fails_on(MASTER, "systemctl stop kubelet; ss -ltn | grep 10250")
+    machines.on(MASTER, "systemctl start kubelet; ss -ltn | grep 10250")
 
 
 def test_a_manifest_and_the_commands_agree(machines):
@@ -75,6 +94,7 @@ def test_addresses_and_authentication_are_never_passed_on(machines):
 def test_a_broken_api_server_is_mended_from_the_node_even_after_a_restart(machines):
     machines.on(MASTER, f"sed -i s/:2379/:2399/ {SERVER}")
     machines.wait_for_component("apiserver", "Stopped")
+    assert machines.attempt_on(MASTER, "curl -k https://127.0.0.1:6443/healthz")[0] == 7
     machines.minik8s("down")
     assert "the apiserver is down" in machines.attempt("up").stderr
     assert "127.0.0.1:2399" in machines.on(MASTER, "crictl logs $(crictl ps -aq --name apiserver)")
