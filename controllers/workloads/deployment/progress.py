@@ -14,12 +14,25 @@ from .rollout import REVISION, Rollout, count, size
 PROGRESSING = "Progressing"
 NO_DEADLINE = 2**31 - 1
 COMPLETE, TIMED_OUT, PAUSED = "NewReplicaSetAvailable", "ProgressDeadlineExceeded", "DeploymentPaused"
+AVAILABLE = {
+    "type": "Available",
+    "status": "True",
+    "reason": "MinimumReplicasAvailable",
+    "message": "Deployment has minimum availability.",
+}
+UNAVAILABLE = {
+    "type": "Available",
+    "status": "False",
+    "reason": "MinimumReplicasUnavailable",
+    "message": "Deployment does not have minimum availability.",
+}
 
 
 def report(rollout: Rollout, clock: Clock, progress: Object | None = None) -> Plan:
     """Writes the status and the revision. `progress` is a Progressing condition that the counts cannot tell."""
     deployment, counts = rollout.deployment, _counts(rollout)
-    conditions = _with(conditions_of(deployment), _availability(rollout), clock)
+    is_available = counts.get("availableReplicas", 0) >= rollout.fewest_available
+    conditions = _with(conditions_of(deployment), AVAILABLE if is_available else UNAVAILABLE, clock)
     if deployment["spec"]["progressDeadlineSeconds"] == NO_DEADLINE:
         conditions = without_condition(conditions, PROGRESSING)
     elif progress := progress or _progress(rollout, counts, clock):
@@ -31,6 +44,8 @@ def report(rollout: Rollout, clock: Clock, progress: Object | None = None) -> Pl
     status = counts | nonzero(conditions=conditions, collisionCount=deployment["status"].get("collisionCount"))
     is_numbered = not rollout.new or annotations_of(deployment).get(REVISION) == str(rollout.revision)
     write = patch_status(DEPLOYMENTS, deployment, status, {} if is_numbered else {REVISION: str(rollout.revision)})
+    if progress and progress["status"] == "False":
+        return write  # a deadline has nothing to add to a failure
     left = _until_deadline(rollout, find_condition(conditions, PROGRESSING), clock)
     return write if left is None else [*write, Requeue(left)]
 
@@ -57,18 +72,6 @@ def _counts(rollout: Rollout) -> Object:
         availableReplicas=available,
         unavailableReplicas=max(sum(map(size, rollout.all)) - available, 0),
     )
-
-
-def _availability(rollout: Rollout) -> Object:
-    if count(rollout.all, "availableReplicas") >= rollout.fewest_available:
-        status, reason, message = "True", "MinimumReplicasAvailable", "Deployment has minimum availability."
-    else:
-        status, reason, message = (
-            "False",
-            "MinimumReplicasUnavailable",
-            "Deployment does not have minimum availability.",
-        )
-    return {"type": "Available", "status": status, "reason": reason, "message": message}
 
 
 def _progress(rollout: Rollout, counts: Object, clock: Clock) -> Object | None:

@@ -183,6 +183,12 @@ def test_refusals_show_in_conditions():
     assert reasons(refused)["Progressing"] == ("False", "ReplicaSetCreateError")
 
 
+def test_a_refusal_that_outlasts_the_deadline_is_not_retried_without_pause():
+    owner = deployment()
+    refused = after(report_refusal(Rollout.of(owner, []), CLOCK, "selector"), owner)
+    assert requeue(report_refusal(Rollout.of(refused, []), Clock(now=lambda: NOW + 601), "selector")) is None
+
+
 class Model:
     """Both controllers and a kubelet, which take turns in any order."""
 
