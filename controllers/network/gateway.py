@@ -57,7 +57,7 @@ class Survey:
         classes = [c for c in self.caches[GATEWAY_CLASSES].all() if c["spec"]["controllerName"] == GATEWAY_CONTROLLER]
         for gateway_class in classes:
             conditions = self._conditions(gateway_class, conditions_of(gateway_class), Accepted=None)
-            yield from update_status(GATEWAY_CLASSES, gateway_class, {"conditions": conditions})
+            yield from _report(GATEWAY_CLASSES, gateway_class, {"conditions": conditions})
         every, names = self.caches[GATEWAYS].all(), set(map(name_of, classes))
         ours = {key_of(gateway): gateway for gateway in every if gateway["spec"]["gatewayClassName"] in names}
         attached: Counter[tuple[Key, str]] = Counter()
@@ -65,9 +65,8 @@ class Survey:
             yield from self._plan_route(route, ours, attached)
         taken = {api.INGRESS_ADDRESS, *(address for gateway in every for address in api.addresses_of(gateway))}
         for gateway in ours.values():
-            yield from update_status(
-                GATEWAYS, gateway, self._gateway_status(gateway, _address(gateway, taken), attached)
-            )
+            status = self._gateway_status(gateway, _address(gateway, taken), attached)
+            yield from _report(GATEWAYS, gateway, status)
 
     def _plan_route(self, route: Object, gateways: Mapping[Key, Object], attached: Counter[tuple[Key, str]]) -> Plan:
         """Each parent has an entry in a route's status. Those of other controllers are left as they are."""
@@ -84,7 +83,7 @@ class Survey:
                 conditions = self._conditions(route, before, Accepted=refusal, ResolvedRefs=self._broken_backend(route))
                 entries.append({"parentRef": parent, "controllerName": GATEWAY_CONTROLLER, "conditions": conditions})
         unchanged = len(entries) == len(old) and all(entry in old for entry in entries)
-        return [] if unchanged else update_status(HTTP_ROUTES, route, {"parents": entries})
+        return [] if unchanged else _report(HTTP_ROUTES, route, {"parents": entries})
 
     def _broken_backend(self, route: Object) -> Problem | None:
         services, grants = self.caches[SERVICES], self.caches[REFERENCE_GRANTS].all()
@@ -135,6 +134,11 @@ class Survey:
                 conditions, state | {"observedGeneration": obj["metadata"]["generation"]}, self.now
             )
         return conditions
+
+
+def _report(kind: Resource, obj: Object, status: Object) -> Plan:
+    """The caches hold the stored version, which in older releases of the definitions is not ours."""
+    return update_status(kind, obj | {"apiVersion": kind.api_version}, status)
 
 
 def _address(gateway: Object, taken: set[str]) -> str | None:
