@@ -4,7 +4,6 @@ import logging
 import textwrap
 from argparse import Namespace, RawDescriptionHelpFormatter
 from collections.abc import Sequence
-from dataclasses import fields
 
 from minik8s.runtime.component import component_flags, lead
 from minik8s.runtime.context import Context
@@ -24,7 +23,7 @@ CONTROLLERS = tuple(
 
 
 async def run(flags: Namespace) -> None:
-    options = Options(**{field.name: getattr(flags, field.name) for field in fields(Options)})
+    options = Options.from_flags(flags)
     chosen = [controller for controller in choose(CONTROLLERS, flags.controllers) if controller.applies(options)]
     if not chosen:
         raise FatalError("--controllers leaves no controller to run")

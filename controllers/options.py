@@ -1,7 +1,8 @@
 """The controller manager's flags."""
 
 import math
-from dataclasses import dataclass
+from argparse import Namespace
+from dataclasses import dataclass, fields
 from ipaddress import IPv4Network
 from pathlib import Path
 
@@ -36,6 +37,10 @@ class Options:
     concurrent_deployment_syncs: int
     concurrent_replicaset_syncs: int
     concurrent_gc_syncs: int
+
+    @classmethod
+    def from_flags(cls, flags: Namespace) -> "Options":
+        return cls(**{field.name: getattr(flags, field.name) for field in fields(cls)})
 
 
 def add_controller_flags(flags: Flags) -> None:

@@ -7,7 +7,7 @@ from minik8s.api.conditions import conditions_of, with_condition
 from minik8s.api.errors import ApiError, UnreachableError
 from minik8s.api.objects import Key, Object, dig, key_of, labels_of, name_of, namespace_of, uid_of
 from minik8s.api.resources import HORIZONTAL_POD_AUTOSCALERS, POD_METRICS, PODS, Resource
-from minik8s.api.selectors import parse_label_selector
+from minik8s.api.selectors import NOTHING, Selector, parse_label_selector
 from minik8s.api.times import timestamp
 from minik8s.runtime.actions import Action, Event, Execution, Plan, Requeue, Update, update_status
 from minik8s.runtime.clock import Clock
@@ -15,8 +15,10 @@ from minik8s.runtime.informer import by_namespace
 
 from ..base import ManagedController
 from ..discovery import catalog_of, group_of
+from ..selecting import selected
+from ..workloads.status import nonzero
 from .behavior import LONGEST_WINDOW, Past
-from .decision import ABLE, ACTIVE, Decision, Defaults, decide
+from .decision import ABLE, Decision, Defaults, decide
 from .proposal import Sample
 
 SHORTEST_PERIOD = 0.25
@@ -28,7 +30,7 @@ class Memory:
     """What one autoscaler recently recommended and did. It is lost on a restart, as it is upstream."""
 
     uid: str
-    selector: str = ""
+    selector: Selector = NOTHING
     recommendations: deque[tuple[float, int]] = field(default_factory=deque)
     changes: deque[tuple[float, int]] = field(default_factory=deque)
 
@@ -66,7 +68,7 @@ class AutoscalerController(ManagedController):
         self.again = Requeue(max(self.clock.wall(options.horizontal_pod_autoscaler_sync_period), SHORTEST_PERIOD))
 
     def is_relevant(self, old: Object, new: Object) -> bool:
-        return (uid_of(old), old["spec"]) != (uid_of(new), new["spec"])
+        return bool(old["spec"] != new["spec"])
 
     async def deleted(self, key: Key) -> Plan:
         self.memories.pop(key, None)
@@ -81,8 +83,8 @@ class AutoscalerController(ManagedController):
             why = f"the HPA controller was unable to get the target's current scale: {error}"
             failure = Decision(0).note(ABLE, False, "FailedGetScale", why).warn("FailedGetScale", str(error))
             return [*report(hpa, failure, hpa.get("status", {}), self.clock.now()), self.again]
-        current, memory = scale["spec"].get("replicas", 0), self._memory(hpa, scale)
-        decision = await self._decide(hpa, current, memory)
+        memory = self._memory(hpa, scale)
+        decision = await self._decide(hpa, scale, memory)
         if decision.recommendation is not None:
             memory.recommendations.append((self.clock.now(), decision.recommendation))
         return [*plan_round(hpa, target, scale, decision, memory, self.clock.now()), self.again]
@@ -101,33 +103,28 @@ class AutoscalerController(ManagedController):
         memory = self.memories.get(key_of(hpa))
         if not memory or memory.uid != uid_of(hpa):
             memory = self.memories[key_of(hpa)] = Memory(uid_of(hpa))
-            memory.recommendations.append((self.clock.now(), scale["spec"].get("replicas", 0)))
-        memory.selector = dig(scale, "status", "selector", default="")
+            memory.recommendations.append((self.clock.now(), _size_of(scale)))
         return memory
 
-    async def _decide(self, hpa: Object, current: int, memory: Memory) -> Decision:
-        namespace, spec, sample = namespace_of(hpa), hpa["spec"], Sample(current, (), {})
+    async def _decide(self, hpa: Object, scale: Object, memory: Memory) -> Decision:
+        namespace, spec, current = namespace_of(hpa), hpa["spec"], _size_of(scale)
+        text = dig(scale, "status", "selector", default="")
+        memory.selector, problem = _read_selector(text)
+        sample = Sample(current, (), {})
         if spec["minReplicas"] <= current <= spec["maxReplicas"]:
-            if problem := _selector_problem(memory.selector):
-                return (
-                    Decision(current).note(ACTIVE, False, "InvalidSelector", problem).warn("InvalidSelector", problem)
-                )
-            selector = parse_label_selector(memory.selector)
-            pods = [pod for pod in self.pods.find(by_namespace, namespace) if selector.matches(labels_of(pod))]
+            if problem:
+                return Decision(current).deactivate("InvalidSelector", problem)
+            pods = selected(self.pods, namespace, memory.selector)
             if len(rivals := self._autoscalers_of(pods, namespace)) > 1:
-                problem = f"pods by selector {memory.selector} are controlled by multiple HPAs: [{' '.join(rivals)}]"
-                reason = "AmbiguousSelector"
-                return Decision(current).note(ACTIVE, False, reason, problem).warn(reason, problem)
-            sample = Sample(current, pods, *await self._metrics(namespace, memory.selector))
+                problem = f"pods by selector {text} are controlled by multiple HPAs: [{' '.join(rivals)}]"
+                return Decision(current).deactivate("AmbiguousSelector", problem)
+            sample = Sample(current, pods, *await self._metrics(namespace, text))
         return decide(spec, sample, memory.past(self.clock, self.defaults.downscale_window), self.defaults, self.clock)
 
     def _autoscalers_of(self, pods: list[Object], namespace: str) -> list[str]:
-        names = []
-        for key in map(key_of, self.objects.find(by_namespace, namespace)):
-            if (memory := self.memories.get(key)) and not _selector_problem(memory.selector):
-                selector = parse_label_selector(memory.selector)
-                names += [str(key)] if any(selector.matches(labels_of(pod)) for pod in pods) else []
-        return sorted(names)
+        labels = list(map(labels_of, pods))
+        known = (key for key in map(key_of, self.objects.find(by_namespace, namespace)) if key in self.memories)
+        return sorted(str(key) for key in known if any(map(self.memories[key].selector.matches, labels)))
 
     async def _metrics(self, namespace: str, selector: str) -> tuple[dict[str, Object], str]:
         try:
@@ -137,16 +134,23 @@ class AutoscalerController(ManagedController):
         return {name_of(metrics): metrics for metrics in listed["items"]}, ""
 
 
-def _selector_problem(selector: str) -> str:
+def _size_of(scale: Object) -> int:
+    replicas: int = scale["spec"].get("replicas", 0)
+    return replicas
+
+
+def _read_selector(text: str) -> tuple[Selector, str]:
+    """The selector of a scale, and what is wrong with it, if anything."""
+    if not text:
+        return NOTHING, "the HPA target's scale is missing a selector"
     try:
-        parse_label_selector(selector)
+        return parse_label_selector(text), ""
     except ValueError as error:
-        return f"couldn't convert selector into a corresponding internal selector object: {error}"
-    return "" if selector else "the HPA target's scale is missing a selector"
+        return NOTHING, f"couldn't convert selector into a corresponding internal selector object: {error}"
 
 
 def plan_round(hpa: Object, target: Resource, scale: Object, decision: Decision, memory: Memory, now: float) -> Plan:
-    current, replicas = scale["spec"].get("replicas", 0), decision.replicas
+    current, replicas = _size_of(scale), decision.replicas
     got_scale = "the HPA controller was able to get the target's current scale"
     outcome = Decision(replicas, warnings=decision.warnings).note(ABLE, True, "SucceededGetScale", got_scale)
     outcome.conditions += decision.conditions
@@ -154,9 +158,7 @@ def plan_round(hpa: Object, target: Resource, scale: Object, decision: Decision,
     if decision.warnings and decision.recommendation is None:
         status["desiredReplicas"] = dig(hpa, "status", "desiredReplicas", default=0)
     last_scaled = timestamp(now) if replicas != current else dig(hpa, "status", "lastScaleTime")
-    status |= {
-        name: value for name, value in {"currentReplicas": current, "lastScaleTime": last_scaled}.items() if value
-    }
+    status |= nonzero(currentReplicas=current, lastScaleTime=last_scaled)
     if replicas == current:
         return report(hpa, outcome, status, now)
     outcome.note(

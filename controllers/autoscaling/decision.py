@@ -42,6 +42,9 @@ class Decision:
         self.warnings.append((reason, message))
         return self
 
+    def deactivate(self, reason: str, message: str) -> "Decision":
+        return self.note(ACTIVE, False, reason, message).warn(reason, message)
+
 
 def decide(spec: Object, sample: Sample, past: Past, defaults: Defaults, clock: Clock) -> Decision:
     current = sample.replicas

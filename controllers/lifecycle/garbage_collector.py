@@ -13,12 +13,14 @@ from minik8s.runtime.informer import by_owner
 
 from ..base import ManagedLoop
 from ..discovery import Watches, group_of
+from ..pacing import rest_for
 from .ownership import FOREGROUND, Item, Owner, plan_dependent, plan_owner, state_of, waits_for
 
 IGNORED = ("events", "events.events.k8s.io")
 FIRST_PAUSE, PAUSE = 1.0, 0.01
 """Real seconds before the first watch that no other controller needs, and between those that follow."""
 RECHECK_SOON, RECHECK = 1.0, 60.0
+REST_PER_DEPENDENT = 10e-6
 
 
 class Identity(NamedTuple):
@@ -89,13 +91,24 @@ class GarbageCollector(ManagedLoop):
     def _changed(self, resource: Resource, old: Object | None, new: Object | None) -> None:
         if old and new and owners_of(old) == owners_of(new) and waits_for(old) == waits_for(new):
             return
-        if new and (waits_for(new) or not all(self._is_cached(new, reference) for reference in owners_of(new))):
-            self.queue.add(_identity(resource, new))
-        if (obj := new or old) and (new is None or waits_for(new) == FOREGROUND):
-            for dependent in self._dependents(obj):
-                self.queue.add(_identity(*dependent))
-        for owner in [self._cached_owner(old, reference) for reference in owners_of(old)] if old else ():
-            if owner and waits_for(owner.obj):
+        if new:
+            if waits_for(new) or not all(self._is_cached(new, reference) for reference in owners_of(new)):
+                self.queue.add(_identity(resource, new))
+            if waits_for(new) == FOREGROUND:
+                self._queue_dependents(new)
+        elif old:
+            self._parked.discard(_identity(resource, old))
+            self._queue_dependents(old)
+        if old:
+            self._queue_waiting_owners(old)
+
+    def _queue_dependents(self, owner: Object) -> None:
+        for dependent in self._dependents(owner):
+            self.queue.add(_identity(*dependent))
+
+    def _queue_waiting_owners(self, obj: Object) -> None:
+        for reference in owners_of(obj):
+            if (owner := self._cached_owner(obj, reference)) and waits_for(owner.obj):
                 self.queue.add(_identity(*owner))
 
     def _dependents(self, owner: Object) -> list[Item]:
@@ -130,23 +143,33 @@ class GarbageCollector(ManagedLoop):
         return owner is not None and state_of(owner.obj, reference) is Owner.PRESENT
 
     async def sync(self, identity: Identity) -> Plan:
-        if not (item := self._cached(identity)):
-            return []
         try:
-            if waits_for(item.obj):
-                return plan_owner(item, self._dependents(item.obj)) if self._sees_all(identity) else []
-            return [] if is_deleting(item.obj) else await self._judge(identity, item)
+            return await self._plan(identity)
         finally:
             if not len(self.queue):
                 self._departed.clear()
+
+    async def _plan(self, identity: Identity) -> Plan:
+        if not (item := self._cached(identity)):
+            return []
+        if not waits_for(item.obj):
+            return [] if is_deleting(item.obj) else await self._judge(identity, item)
+        if not self._sees_all(identity):
+            return []
+        dependents = self._dependents(item.obj)
+        return [*plan_owner(item, dependents), *rest_for(len(dependents), REST_PER_DEPENDENT)]
 
     def _sees_all(self, identity: Identity) -> bool:
         """Whether every kind is cached, so that no dependent can be missed. If not, `identity` waits for that."""
         self._needed.set()
         if self.watches.filling or self._unwatched():
-            self._parked.add(identity)
+            self._park(identity)
             return False
         return True
+
+    def _park(self, identity: Identity) -> None:
+        if self._cached(identity):  # it may have gone while the server was asked about an owner
+            self._parked.add(identity)
 
     async def _judge(self, identity: Identity, item: Item) -> Plan:
         owners: dict[str, Owner] = {}
@@ -156,7 +179,7 @@ class GarbageCollector(ManagedLoop):
             if owner is None and (group_of(reference["apiVersion"]), reference["kind"]) in self.catalog.retired:
                 state = Owner.ABSENT
             elif owner is None:
-                self._parked.add(identity)
+                self._park(identity)
             elif owner.resource.namespaced and not identity.resource.namespaced:
                 also.append(_misplaced(item.obj, reference))
             elif not self._is_cached(item.obj, reference):

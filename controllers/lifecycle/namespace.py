@@ -13,12 +13,12 @@ from minik8s.runtime.actions import Action, Delete, Execution, Plan, Requeue, To
 
 from ..base import ManagedController
 from ..discovery import Served, Watches
+from ..pacing import rest_for
 
 FINALIZER = "kubernetes"
 EVENTS_AGAIN = "events.events.k8s.io"
 """The same objects as `events`, through another group."""
-PAUSE_PER_OBJECT = 0.0005
-"""Real seconds. A large namespace is not listed again for each object that goes."""
+REST_PER_OBJECT = 0.0005
 
 Contents = Mapping[Served, Sequence[Object]]
 """What is in a namespace. A resource with no objects is left out."""
@@ -40,7 +40,6 @@ class NamespaceController(ManagedController):
     workers = 10
 
     def set_up(self) -> None:
-        self._remaining: dict[Key, int] = {}
         self.watches = Watches(self.context, self._content_changed, self._look_again)
         self.catalog = self.watches.catalog
 
@@ -56,15 +55,11 @@ class NamespaceController(ManagedController):
         contents = contents or await self._list(namespace, self._deletable())
         if deletions := plan_deletions(namespace, contents):
             return deletions
-        self._remaining[key_of(namespace)] = sum(map(len, contents.values()))
         for served in contents:
             if "watch" in served.verbs and served in self._deletable():
                 self.watches.open(served.resource)
-        return plan_finish(namespace, contents, self.catalog.stale, self.clock.now())
-
-    async def deleted(self, key: Key) -> Plan:
-        self._remaining.pop(key, None)
-        return []
+        rest = rest_for(sum(map(len, contents.values())), REST_PER_OBJECT)
+        return [*plan_finish(namespace, contents, self.catalog.stale, self.clock.now()), *rest]
 
     def on_refusal(self, key: Key, error: ApiError) -> Plan:
         if not (namespace := self.objects.get(key)):
@@ -87,7 +82,7 @@ class NamespaceController(ManagedController):
         if old and (new is None or finalizers_of(old) != finalizers_of(new)):
             key = Key("", namespace_of(old))
             if (namespace := self.objects.get(key)) and is_deleting(namespace):
-                self.queue.add_after(key, self._remaining.get(key, 0) * PAUSE_PER_OBJECT)
+                self.queue.add(key)
 
     def _look_again(self) -> None:
         for namespace in filter(is_deleting, self.objects.all()):

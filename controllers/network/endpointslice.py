@@ -3,8 +3,8 @@
 from collections import defaultdict
 
 from minik8s.api.nodes import LABEL_ZONE
-from minik8s.api.objects import Key, Object, is_deleting, key_of, labels_of
-from minik8s.api.pods import is_ready, node_of
+from minik8s.api.objects import Key, Object, is_deleting, key_of, labels_of, name_of
+from minik8s.api.pods import by_node, is_ready, node_of
 from minik8s.api.resources import ENDPOINT_SLICES, NODES
 from minik8s.runtime.actions import Plan
 from minik8s.runtime.informer import Cache
@@ -16,7 +16,6 @@ from .backends import (
     identity_of,
     inherited_labels,
     ports_of,
-    selects_pods,
     trigger_time,
 )
 from .slices import ManagedBy, Shape, Template, plan_slices
@@ -32,11 +31,10 @@ class EndpointSliceController(BackendController):
     def set_up(self) -> None:
         super().set_up()
         self.slices = self.watch(ENDPOINT_SLICES, _by_service)
-        self.nodes = self.watch(NODES, self._all_services, when=lambda old, new: _zone_of(old) != _zone_of(new))
+        self.nodes = self.watch(NODES, self._services_on, when=lambda old, new: _zone_of(old) != _zone_of(new))
 
-    def _all_services(self, node: Object) -> list[Key]:
-        """Nodes come and go too seldom to be worth an index, which every pod update would pay for."""
-        return [key_of(service) for service in self.objects.all() if selects_pods(service)]
+    def _services_on(self, node: Object) -> list[Key]:
+        return [key for pod in self.pods.find(by_node, name_of(node)) for key in self._services_of(pod)]
 
     def publish(self, service: Object, pods: list[Object]) -> Plan:
         return plan_service_slices(service, pods, self.nodes, self.slices.find(_by_service, key_of(service)))

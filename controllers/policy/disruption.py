@@ -33,6 +33,8 @@ from minik8s.runtime.process import run_together
 
 from ..base import ManagedController
 from ..discovery import Watches, group_of
+from ..pacing import rest_for
+from ..selecting import Place, place_of, places_of, selected
 from .budgets import needs_scale, plan_budget, plan_failure
 from .stale_targets import StaleTargets
 
@@ -56,6 +58,8 @@ class DisruptionController(ManagedController):
     resource = POD_DISRUPTION_BUDGETS
 
     def set_up(self) -> None:
+        self._scaled_by: dict[Key, set[str]] = {}
+        """For each budget that needs a scale, the UIDs of the owners that its last pass asked about."""
         self.pods = self.watch(PODS, self._budgets_of, lambda old, new: _standing(old) != _standing(new))
         self.watches = Watches(self.context, self._owner_changed, self._look_again)
         self.stale_targets = StaleTargets(self.context)
@@ -65,23 +69,35 @@ class DisruptionController(ManagedController):
         await run_together(super().run(), self.stale_targets.run())
 
     def _budgets_of(self, pod: Object) -> list[Key]:
-        budgets = self.objects.find(by_namespace, namespace_of(pod))
+        if not self.objects.find(by_namespace, namespace_of(pod)):
+            return []
+        budgets = (budget for place in places_of(pod) for budget in self.objects.find(_by_selector, place))
         return [key_of(budget) for budget in budgets if _selector_of(budget).matches(labels_of(pod))]
 
     def _owner_changed(self, resource: Resource, old: Object | None, new: Object | None) -> None:
-        if not (old and new) or (old.get("spec"), controller_of(old)) != (new.get("spec"), controller_of(new)):
-            for budget in filter(needs_scale, self.objects.find(by_namespace, namespace_of(new or old or {}))):
-                self.queue.add(key_of(budget))
+        if old and new and (old.get("spec"), controller_of(old)) == (new.get("spec"), controller_of(new)):
+            return
+        uid = uid_of(new or old or {})
+        for key, owners in self._scaled_by.items():
+            if uid in owners:
+                self.queue.add(key)
 
     def _look_again(self) -> None:
         for budget in filter(needs_scale, self.objects.all()):
             self.queue.add(key_of(budget))
 
     async def reconcile(self, budget: Object) -> Plan:
-        selector = _selector_of(budget)
-        pods = [pod for pod in self.pods.find(by_namespace, namespace_of(budget)) if selector.matches(labels_of(pod))]
+        pods = selected(self.pods, namespace_of(budget), _selector_of(budget))
+        self._scaled_by.pop(key_of(budget), None)
+        return [*await self._plan(budget, pods), *rest_for(len(pods))]
+
+    async def deleted(self, key: Key) -> Plan:
+        self._scaled_by.pop(key, None)
+        return []
+
+    async def _plan(self, budget: Object, pods: Sequence[Object]) -> Plan:
         try:
-            scale = await self._total_scale(pods) if needs_scale(budget) else 0
+            scale = await self._total_scale(key_of(budget), pods) if needs_scale(budget) else 0
         except UnknownScaleError as error:
             return plan_failure(budget, str(error), self.clock.now())
         except UnreachableError:
@@ -91,18 +107,19 @@ class DisruptionController(ManagedController):
         plan = plan_budget(budget, pods, scale, self.clock.now())
         return [*plan, *warnings_for(budget, pods)] if plan else []
 
-    async def _total_scale(self, pods: Sequence[Object]) -> int:
+    async def _total_scale(self, budget: Key, pods: Sequence[Object]) -> int:
         one_pod_of_each = {owner["uid"]: (owner, pod) for pod in pods if (owner := controller_of(pod))}
-        scales = set()
+        replicas: dict[str, int] = {}
         for owner, pod in one_pod_of_each.values():
-            if not (scale := await self._scale_of(owner, namespace_of(pod))):
+            if not (scale := await self._scale_of(owner, budget)):
                 raise UnknownScaleError(f'found no controllers for pod "{name_of(pod)}"')
-            scales.add(scale)
-        return sum(dict(scales).values())
+            replicas[scale.uid] = scale.replicas
+        return sum(replicas.values())
 
-    async def _scale_of(self, reference: Object, namespace: str) -> Scale | None:
+    async def _scale_of(self, reference: Object, budget: Key) -> Scale | None:
         """The ReplicaSets of a Deployment share its scale, which does not surge during a rollout."""
-        group, key = group_of(reference["apiVersion"]), Key(namespace, reference["name"])
+        self._scaled_by.setdefault(budget, set()).add(reference["uid"])
+        group, key = group_of(reference["apiVersion"]), Key(budget.namespace, reference["name"])
         if not (served := self.watches.catalog.find(group, reference["kind"])):
             raise UnknownScaleError(f'no matches for kind "{reference["kind"]}" in group "{group}"')
         if not served.has_scale:
@@ -113,7 +130,7 @@ class DisruptionController(ManagedController):
         if owner is None or uid_of(owner) != reference["uid"]:
             return None
         if served.resource == REPLICA_SETS and (above := controller_of(owner)) and above["kind"] == DEPLOYMENTS.kind:
-            return await self._scale_of(above, namespace)
+            return await self._scale_of(above, budget)
         return Scale(uid_of(owner), dig(owner, "spec", "replicas", default=0))
 
     async def _read_owner(self, resource: Resource, key: Key) -> Object | None:
@@ -129,6 +146,10 @@ class DisruptionController(ManagedController):
 
 def _selector_of(budget: Object) -> Selector:
     return from_label_selector(budget["spec"].get("selector"))
+
+
+def _by_selector(budget: Object) -> tuple[Place]:
+    return (place_of(namespace_of(budget), _selector_of(budget)),)
 
 
 def _standing(pod: Object) -> tuple[object, ...]:

@@ -5,10 +5,12 @@ from collections.abc import Mapping
 from minik8s.api.objects import EMPTY, Object
 from minik8s.api.resources import Resource
 from minik8s.api.times import parse_timestamp
-from minik8s.runtime.actions import Patch, Plan, Rest
+from minik8s.runtime.actions import Patch, Plan
 from minik8s.runtime.clock import Clock
 
-REST_PER_POD, SHORTEST_REST, LONGEST_REST = 50e-6, 0.002, 0.5
+from ..pacing import rest_for
+
+MOST_RESTED_FOR = 10_000
 
 
 def nonzero(**fields: object) -> Object:
@@ -25,9 +27,8 @@ def patch_status(resource: Resource, obj: Object, status: Object, annotations: M
 
 
 def rest_after(report: Plan, pods: int) -> Plan:
-    """A pass reads every pod. Were there one for each pod that starts, a large set would cost its size squared."""
-    seconds = min(pods * REST_PER_POD, LONGEST_REST)
-    return [Rest(seconds)] if report and seconds >= SHORTEST_REST else []
+    """A workload rests only while its status is changing, and for at most half a second."""
+    return rest_for(min(pods, MOST_RESTED_FOR)) if report else []
 
 
 def time_left(clock: Clock, since: str, simulated_seconds: float) -> float:

@@ -1,24 +1,23 @@
 """The DaemonSet controller."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from minik8s.api.nodes import taints_of
-from minik8s.api.objects import Key, Object, is_deleting, key_of, labels_of, name_of, uid_of
+from minik8s.api.objects import Key, Object, is_deleting, key_of, labels_of, name_of
 from minik8s.api.pods import is_finished, is_ready, node_of, phase_of
 from minik8s.api.resources import CONTROLLER_REVISIONS, DAEMON_SETS, NODES, PODS
 from minik8s.runtime.actions import Action, Event, Plan, Requeue, Together
 from minik8s.runtime.clock import Clock
 
 from ...base import ManagedController
+from ...pacing import rest_for
 from ..history import REVISION_LABEL, History
 from ..ownership import Dependents
 from ..pods import BURST, Availability, create_pod, delete_pod, replica_state
-from ..status import nonzero, patch_status, rest_after
+from ..status import nonzero, patch_status
 from .daemons import Daemons
+from .failures import Failures
 from .placement import new_pod, survey
-
-FIRST_DELAY, LONGEST_DELAY = 1, 900
 
 
 class DaemonSetController(ManagedController):
@@ -51,29 +50,6 @@ def _changes_placement(old: Object, new: Object) -> bool:
     return labels_of(old) != labels_of(new) or taints_of(old) != taints_of(new)
 
 
-class _Failure(NamedTuple):
-    pod: str
-    seen: float
-    delay: float
-
-
-class Failures:
-    """A kubelet that rejects a daemon will reject the next too, so each failed pod stays twice as long as the last."""
-
-    def __init__(self) -> None:
-        self._latest: dict[tuple[str, str | None], _Failure] = {}
-
-    def wait(self, pod: Object, clock: Clock) -> float:
-        """Real seconds until this failed pod may be replaced."""
-        where = node_of(pod), labels_of(pod).get(REVISION_LABEL)
-        last = self._latest.get(where)
-        if last is None or last.pod != uid_of(pod):
-            is_repeat = last is not None and clock.remaining(last.seen, 2 * LONGEST_DELAY) > 0
-            delay = min(max(2 * last.delay, FIRST_DELAY), LONGEST_DELAY) if last and is_repeat else 0
-            last = self._latest[where] = _Failure(uid_of(pod), clock.now(), delay)
-        return clock.remaining(last.seen, last.delay)
-
-
 def plan(history: History, nodes: Sequence[Object], pods: Sequence[Object], failures: Failures, clock: Clock) -> Plan:
     """The status comes first, so that it is written even while pods are refused."""
     if not history.revisions:
@@ -98,7 +74,7 @@ def plan(history: History, nodes: Sequence[Object], pods: Sequence[Object], fail
         Together(creations, slow_start=True),
         *history.prune(in_use, daemon_set["spec"]["revisionHistoryLimit"]),
         *daemons.availability.recheck(pods),
-        *rest_after(report, len(sites)),
+        *rest_for(len(sites)),
     ]
 
 

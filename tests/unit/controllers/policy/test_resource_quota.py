@@ -1,8 +1,8 @@
 import pytest
 
-from minik8s.api.quota import in_scope, total, usage_of, used_by
+from minik8s.api.quota import ONE, in_scope, total, usage_of, used_by
 from minik8s.api.resources import PERSISTENT_VOLUME_CLAIMS, PODS, Resource
-from minik8s.controllers.policy.resource_quota import SETTLE, plan_quota
+from minik8s.controllers.policy.resource_quota import SETTLE, Charge, plan_quota
 from minik8s.runtime.actions import Requeue
 from tests.unit.controllers.objects import NOW, ago, stored
 
@@ -100,19 +100,21 @@ def quota(used=None, hard=("pods",)):
 
 
 @pytest.mark.parametrize(
-    ("observed", "pods", "charged_ago", "outcome"),
+    ("observed", "pods", "unsettled", "outcome"),
     [
-        (quota(), [], 9, [{"pods": "0"}]),
-        (quota(hard=()), [], 9, []),
-        (quota({"pods": "1"}), [pod()], 9, []),
-        (quota({"pods": "0"}), [pod()], 0, [{"pods": "1"}]),
-        (quota({"pods": "2"}), [pod()], 9, [{"pods": "1"}]),
-        (quota({"pods": "2"}), [pod()], 0, [Requeue(SETTLE)]),
-        (quota({"pods": "1"}), [leaving(10)], 9, [Requeue(20)]),
-        (quota({"pods": "0", "secrets": "4"}), [], 9, [{"pods": "0"}]),
-        (quota({"count/odd": "4"}, ("pods", "count/odd", "count/odder")), [], 9, [{"pods": "0", "count/odd": "4"}]),
+        (quota(), [], 0, [{"pods": "0"}]),
+        (quota(hard=()), [], 0, []),
+        (quota({"pods": "1"}), [pod()], 0, []),
+        (quota({"pods": "1"}), [pod()], 1, []),
+        (quota({"pods": "0"}), [pod()], 1, [{"pods": "1"}]),
+        (quota({"pods": "2"}), [pod()], 0, [{"pods": "1"}]),
+        (quota({"pods": "2"}), [pod()], 1, [Requeue(SETTLE)]),
+        (quota({"pods": "9"}), [pod()], 2, [{"pods": "3"}, Requeue(SETTLE)]),
+        (quota({"pods": "1"}), [leaving(10)], 0, [Requeue(20)]),
+        (quota({"pods": "0", "secrets": "4"}), [], 0, [{"pods": "0"}]),
+        (quota({"count/odd": "4"}, ("pods", "count/odd", "count/odder")), [], 0, [{"pods": "0", "count/odd": "4"}]),
     ],
 )
-def test_the_status(observed, pods, charged_ago, outcome):
-    plan = plan_quota(observed, {PODS: pods}, NOW - charged_ago, NOW)
+def test_the_status(observed, pods, unsettled, outcome):
+    plan = plan_quota(observed, {PODS: pods}, [Charge(NOW, {"pods": ONE})] * unsettled, NOW)
     assert [step if isinstance(step, Requeue) else step.obj["status"]["used"] for step in plan] == outcome

@@ -1,7 +1,8 @@
 import pytest
 
 from minik8s.api.objects import name_of
-from minik8s.controllers.workloads.daemonset.controller import Failures, plan
+from minik8s.controllers.workloads.daemonset.controller import plan
+from minik8s.controllers.workloads.daemonset.failures import Failures
 from minik8s.controllers.workloads.daemonset.placement import new_pod, survey, tolerations_of
 from minik8s.runtime.actions import Create
 from tests.unit.controllers.objects import (
