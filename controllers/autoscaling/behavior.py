@@ -41,30 +41,30 @@ def stabilize(spec: Object, current: int, proposed: int, past: Past, default_win
     """Moves only as far as every recent recommendation agrees."""
 
     def recent(direction: str, default: float) -> list[int]:
-        window = dig(spec, "behavior", direction, "stabilizationWindowSeconds")
-        window = default if window is None else window
+        window = dig(spec, "behavior", direction, "stabilizationWindowSeconds", default=default)
         return [proposed, *(replicas for age, replicas in past.recommendations if age < window)]
 
     replicas = min(max(current, min(recent("scaleUp", 0))), max(recent("scaleDown", default_window)))
-    reason = "ScaleDownStabilized" if replicas > proposed else "ScaleUpStabilized"
-    reason = "ReadyForNewScale" if replicas == proposed else reason
+    if replicas == proposed:
+        reason = "ReadyForNewScale"
+    else:
+        reason = "ScaleDownStabilized" if replicas > proposed else "ScaleUpStabilized"
     return Tempered(replicas, reason, _STABILIZED[reason])
 
 
 def limit(spec: Object, current: int, wanted: int, past: Past) -> Tempered:
     """`current` is within the autoscaler's range."""
+    highest, lowest = max(2 * current, 4), 0
     if behavior := spec.get("behavior"):
-        highest, lowest = (
-            _reach(behavior["scaleUp"], 1, current, past),
-            _reach(behavior["scaleDown"], -1, current, past),
-        )
+        highest = _reach(behavior["scaleUp"], 1, current, past)
+        lowest = _reach(behavior["scaleDown"], -1, current, past)
+    ceiling, floor = min(highest, spec["maxReplicas"]), max(lowest, spec["minReplicas"])
+    if wanted > ceiling:
+        replicas, reason = ceiling, "TooManyReplicas" if ceiling == spec["maxReplicas"] else "ScaleUpLimit"
+    elif wanted < floor:
+        replicas, reason = floor, "TooFewReplicas" if floor == spec["minReplicas"] else "ScaleDownLimit"
     else:
-        highest, lowest = max(2 * current, 4), 0
-    ceiling = (highest, "ScaleUpLimit") if highest < spec["maxReplicas"] else (spec["maxReplicas"], "TooManyReplicas")
-    floor = (lowest, "ScaleDownLimit") if lowest > spec["minReplicas"] else (spec["minReplicas"], "TooFewReplicas")
-    replicas, reason = (
-        ceiling if wanted > ceiling[0] else floor if wanted < floor[0] else (wanted, "DesiredWithinRange")
-    )
+        replicas, reason = wanted, "DesiredWithinRange"
     return Tempered(replicas, reason, _LIMITS[reason])
 
 

@@ -38,23 +38,19 @@ class Proposal(NamedTuple):
     """The metric's value, for the status."""
 
 
+class _Census(NamedTuple):
+    """The pods that count, by name. Each is in one of the other three."""
+
+    pods: dict[str, Object]
+    usage: dict[str, int]
+    missing: list[str]
+    unready: list[str]
+
+
 def propose(source: Object, sample: Sample, tolerance: float, clock: Clock) -> Proposal:
     """`source` is a Resource or a ContainerResource metric. Raises NoMetricError."""
-    resource, target = source["name"], source["target"]
-    usage = _usage(source, sample)
-    if not sample.pods:
-        raise NoMetricError("no pods returned by selector while calculating replica count")
-    pods = {name_of(pod): pod for pod in sample.pods if not is_deleting(pod) and phase_of(pod) != "Failed"}
-    missing = [name for name, pod in pods.items() if name not in usage and phase_of(pod) != "Pending"]
-    unready = [
-        name
-        for name, pod in pods.items()
-        if phase_of(pod) == "Pending"
-        or (resource == "cpu" and name in usage and _is_warming_up(pod, sample.metrics[name], clock))
-    ]
-    usage = {name: usage[name] for name in pods if name in usage and name not in unready}
-    if not usage:
-        raise NoMetricError("did not receive metrics for targeted pods (pods might be unready)")
+    target = source["target"]
+    pods, usage, missing, unready = _take_census(source, sample, clock)
 
     average = Fraction(sum(usage.values()) // len(usage), 1000)
     current: Object = {"averageValue": str(Quantity(average))}
@@ -74,13 +70,38 @@ def propose(source: Object, sample: Sample, tolerance: float, clock: Clock) -> P
     if not by_value:
         current["averageUtilization"] = min(int(ratio * goal), 2**31 - 1)
     # Pods without figures are assumed to pull the other way, so that doubt never makes a step larger.
-    assumed = {name: base[name] * max(goal, 100) // 100 for name in missing} if ratio < 1 else {}
-    assumed |= dict.fromkeys((*missing, *unready), 0) if ratio > 1 else {}
+    assumed: dict[str, int] = {}
+    if ratio < 1:
+        assumed = {name: base[name] * max(goal, 100) // 100 for name in missing}
+    elif ratio > 1:
+        assumed = dict.fromkeys((*missing, *unready), 0)
     cautious = ratio_of(usage | assumed)
     replicas = math.ceil(cautious * (len(usage) + len(assumed)))
     turns_round = (ratio > 1) != (cautious > 1) or (assumed and (replicas > sample.replicas) != (cautious > 1))
     is_near = 1 - tolerance <= float(cautious) <= 1 + tolerance
     return Proposal(sample.replicas if is_near or turns_round else replicas, current)
+
+
+def _take_census(source: Object, sample: Sample, clock: Clock) -> _Census:
+    measured, census = _usage(source, sample), _Census({}, {}, [], [])
+    if not sample.pods:
+        raise NoMetricError("no pods returned by selector while calculating replica count")
+    for pod in sample.pods:
+        if is_deleting(pod) or phase_of(pod) == "Failed":
+            continue
+        name = name_of(pod)
+        census.pods[name] = pod
+        if phase_of(pod) == "Pending":
+            census.unready.append(name)
+        elif name not in measured:
+            census.missing.append(name)
+        elif source["name"] == "cpu" and _is_warming_up(pod, sample.metrics[name], clock):
+            census.unready.append(name)
+        else:
+            census.usage[name] = measured[name]
+    if not census.usage:
+        raise NoMetricError("did not receive metrics for targeted pods (pods might be unready)")
+    return census
 
 
 def _usage(source: Object, sample: Sample) -> dict[str, int]:

@@ -1,5 +1,6 @@
 """A CronJob creates a Job at each time of its schedule. The schedule runs on the wall clock, whatever the speed."""
 
+import math
 from collections.abc import Container, Sequence
 from datetime import datetime
 
@@ -77,7 +78,7 @@ def plan(cron_job: Object, all_jobs: Cache, now: float) -> Plan:
 def _follow(cron_job: Object, schedule: Schedule, active: Sequence[Object], all_jobs: Cache, now: float) -> Plan:
     """Of the times that have passed since the last Job, only the latest gets one, and only within the deadline."""
     last = parse_timestamp(cron_job["status"].get("lastScheduleTime") or cron_job["metadata"]["creationTimestamp"])
-    earliest = now - cron_job["spec"].get("startingDeadlineSeconds", now)
+    earliest = now - cron_job["spec"].get("startingDeadlineSeconds", math.inf)
     due = [time for time in schedule.between(last, now, MANY_MISSES + 1) if time.timestamp() > earliest]
     actions: list[Action] = []
     if len(due) > MANY_MISSES:

@@ -71,7 +71,8 @@ def ports_of(service: Object, pod: Object) -> tuple[Port, ...]:
     ports = []
     for port in service["spec"].get("ports", ()):
         target = port["targetPort"]
-        if number := target if isinstance(target, int) else _named_port(pod, target, port["protocol"]):
+        number = target if isinstance(target, int) else _named_port(pod, target, port["protocol"])
+        if number:
             ports.append(Port(port.get("name", ""), number, port["protocol"], port.get("appProtocol", "")))
     return tuple(ports)
 

@@ -30,7 +30,9 @@ class Backend(NamedTuple):
 
 
 class EndpointsController(BackendController):
-    name, aliases, event_source = "endpoints-controller", ("endpoint",), MANAGER
+    name = "endpoints-controller"
+    aliases = ("endpoint",)
+    event_source = MANAGER
     failure = "FailedToUpdateEndpoint", "Failed to update endpoint"
 
     def set_up(self) -> None:
@@ -57,10 +59,8 @@ def plan_endpoints(service: Object, pods: list[Object], current: Object | None) 
     truncated = {OVER_CAPACITY: "truncated"} if len(backends) > CAPACITY else {}
 
     if current is None:
-        metadata = key_of(service)._asdict() | {
-            "labels": labels,
-            "annotations": trigger_time(service, pods) | truncated,
-        }
+        annotations = trigger_time(service, pods) | truncated
+        metadata = key_of(service)._asdict() | {"labels": labels, "annotations": annotations}
         return [Create(ENDPOINTS, {"metadata": metadata, "subsets": subsets})]
     annotations = {key: value for key, value in annotations_of(current).items() if key != OVER_CAPACITY} | truncated
     if (labels, annotations, subsets) == (labels_of(current), annotations_of(current), _in_order(current)):

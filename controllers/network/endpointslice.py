@@ -25,7 +25,9 @@ _by_service = ManagedBy(MANAGER)
 
 
 class EndpointSliceController(BackendController):
-    name, aliases, event_source = "endpointslice-controller", ("endpointslice",), "endpoint-slice-controller"
+    name = "endpointslice-controller"
+    aliases = ("endpointslice",)
+    event_source = "endpoint-slice-controller"
     failure = "FailedToUpdateEndpointSlices", "Error updating Endpoint Slices for Service"
 
     def set_up(self) -> None:

@@ -11,7 +11,8 @@ _PUBLISHED = [{"ip": INGRESS_ADDRESS}]
 
 
 class IngressController(ManagedController):
-    name, resource = "ingress-controller", INGRESSES
+    name = "ingress-controller"
+    resource = INGRESSES
 
     def set_up(self) -> None:
         self._classes = self.watch(INGRESS_CLASSES, lambda _: map(key_of, self.objects.all()))

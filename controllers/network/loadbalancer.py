@@ -20,7 +20,9 @@ class NoAddressError(Exception):
 
 
 class LoadBalancerController(ManagedController):
-    name, aliases, event_source = "service-lb-controller", ("service",), "service-controller"
+    name = "service-lb-controller"
+    aliases = ("service",)
+    event_source = "service-controller"
     resource = SERVICES
 
     def set_up(self) -> None:
@@ -29,7 +31,8 @@ class LoadBalancerController(ManagedController):
         self.objects.subscribe(self._notice_release)
 
     def _notice_release(self, old: Object | None, new: Object | None) -> None:
-        if old and by_address(old) not in ([], new and by_address(new)):
+        held = by_address(old) if old else []
+        if held and (new is None or by_address(new) != held):
             self._wake_waiting()
 
     def _wake_waiting(self) -> None:

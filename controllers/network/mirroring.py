@@ -18,7 +18,8 @@ _by_service = ManagedBy(MANAGER)
 
 
 class MirroringController(ManagedLoop):
-    name, aliases = "endpointslice-mirroring-controller", ("endpointslicemirroring",)
+    name = "endpointslice-mirroring-controller"
+    aliases = ("endpointslicemirroring",)
 
     def set_up(self) -> None:
         self.services = self.watch(SERVICES, lambda service: [key_of(service)])

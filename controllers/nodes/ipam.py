@@ -4,6 +4,7 @@ The nodes themselves are the only record of what is taken, so a deleted node fre
 restart forgets nothing.
 """
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -48,12 +49,13 @@ class Pool:
         """The ranges that overlap none of `taken`, lowest first."""
         size = 2 ** (32 - self.mask_size)
         start, end = _span(str(self.cluster))
-        spans = sorted(_span(cidr) for cidr in (*taken, *([str(self.services)] if self.services else ())))
+        reserved = [str(self.services)] if self.services else []
+        spans = sorted(map(_span, (*taken, *reserved)))
         for first, beyond in (*spans, (end, end)):
             while start + size <= min(first, end):
                 yield str(IPv4Network((start, self.mask_size)))
                 start += size
-            start = max(start, -(-beyond // size) * size)
+            start = max(start, math.ceil(beyond / size) * size)
 
 
 @lru_cache(maxsize=8192)
@@ -73,7 +75,9 @@ class NodeIpamController(ManagedLoop):
 
     @classmethod
     def applies(cls, options: Options) -> bool:
-        return options.allocate_node_cidrs and bool(Pool.from_options(options))
+        if options.allocate_node_cidrs:
+            Pool.from_options(options)  # raises if the ranges do not fit together
+        return options.allocate_node_cidrs
 
     def set_up(self) -> None:
         self.pool = Pool.from_options(self.options)

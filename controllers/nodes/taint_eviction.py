@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from minik8s.api.nodes import TAINT_NOT_READY, TAINT_UNREACHABLE, taints_of, tolerates
 from minik8s.api.objects import Key, Object, is_deleting, key_of, name_of, uid_of
@@ -19,19 +20,24 @@ DEFAULT_TOLERATIONS = [
 """What admission gives every pod that has no tolerations of its own for these taints."""
 
 
+class _Countdown(NamedTuple):
+    pod_uid: str
+    began: float
+
+
 class TaintEvictionController(ManagedLoop):
     name = "taint-eviction-controller"
     workers = 8
 
     def set_up(self) -> None:
-        self._since: dict[Key, tuple[str, float]] = {}
-        """For each pod that is on borrowed time: its UID, and when that began. A restart begins it anew."""
+        self._countdowns: dict[Key, _Countdown] = {}
+        """Of the pods that tolerate a taint only for a while. A restart begins them anew."""
         self.nodes = self.cache(NODES)
         self.pods = self.watch(PODS, self._if_concerned, lambda old, new: _placement(old) != _placement(new))
         self.nodes.subscribe(self._node_changed)
 
     def _if_concerned(self, pod: Object) -> list[Key]:
-        return [key_of(pod)] if self._taints_for(pod) or key_of(pod) in self._since else []
+        return [key_of(pod)] if self._taints_for(pod) or key_of(pod) in self._countdowns else []
 
     def _node_changed(self, old: Object | None, new: Object | None) -> None:
         if _no_execute(old) != _no_execute(new) and (node := new or old):
@@ -42,15 +48,16 @@ class TaintEvictionController(ManagedLoop):
         return _no_execute(self.nodes.get(Key("", node_of(pod))))
 
     async def sync(self, key: Key) -> Plan:
-        pod, began = self.pods.get(key), self._since.pop(key, None)
+        pod, countdown = self.pods.get(key), self._countdowns.pop(key, None)
         if pod is None or is_deleting(pod):
             return []
-        since = began[1] if began and began[0] == uid_of(pod) else None
+        if countdown and countdown.pod_uid != uid_of(pod):
+            countdown = None
         seconds = tolerated_for(pod, self._taints_for(pod), self.options.pod_eviction_timeout)
         if seconds == math.inf:
-            return [Event(pod, "TaintManagerEviction", f"Cancelling deletion of Pod {key}")] if since else []
-        self._since[key] = uid_of(pod), since or self.clock.now()
-        remaining = self.clock.remaining(self._since[key][1], seconds)
+            return [Event(pod, "TaintManagerEviction", f"Cancelling deletion of Pod {key}")] if countdown else []
+        countdown = self._countdowns[key] = countdown or _Countdown(uid_of(pod), self.clock.now())
+        remaining = self.clock.remaining(countdown.began, seconds)
         return [Requeue(remaining)] if remaining > 0 else plan_eviction(pod, self.clock.now())
 
 

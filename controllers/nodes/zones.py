@@ -71,9 +71,12 @@ class Zones:
         counted = {zone: [n for n in members if LABEL_EXCLUDE not in labels_of(n)] for zone, members in zones.items()}
         everywhere = [node for members in counted.values() for node in members]
         self.all_down = self._limits.health(everywhere) is Health.FULL_DISRUPTION
+        if self.all_down:
+            self._due, self._allowances = set(), {}
+            return
 
         due, allowances = set(), {}
-        for zone, members in () if self.all_down else zones.items():
+        for zone, members in zones.items():
             waiting = sorted((node for node in members if is_down(node) and not is_evicting(node)), key=_down_since)
             names = [name_of(node) for node in waiting]
             due |= self._due.intersection(names)

@@ -17,7 +17,8 @@ def _selectors(role: Object) -> list[Selector]:
 
 
 class ClusterRoleAggregation(ManagedLoop):
-    name, aliases = "clusterrole-aggregation-controller", ("clusterrole-aggregation",)
+    name = "clusterrole-aggregation-controller"
+    aliases = ("clusterrole-aggregation",)
 
     def set_up(self) -> None:
         self.roles = self.cache(CLUSTER_ROLES)
@@ -32,8 +33,8 @@ def plan_aggregate(role: Object, roles: list[Object]) -> Plan:
     others = sorted((other for other in roles if name_of(other) != name_of(role)), key=name_of)
     rules: list[Object] = []
     for selector in _selectors(role):
-        for other in others:
-            for rule in other.get("rules") or () if selector.matches(labels_of(other)) else ():
-                if rule not in rules:
-                    rules.append(rule)
+        selected = (other for other in others if selector.matches(labels_of(other)))
+        for rule in (rule for other in selected for rule in other.get("rules") or ()):
+            if rule not in rules:
+                rules.append(rule)
     return [] if rules == (role.get("rules") or []) else [Update(CLUSTER_ROLES, role | {"rules": rules})]

@@ -18,18 +18,21 @@ CLUSTER_INFO = Key("kube-public", "cluster-info")
 SIGNATURE_PREFIX = "jws-kubeconfig-"
 
 
-def _is_token(secret: Object) -> list[bool]:
-    return (
-        [True]
-        if secret.get("type") == "bootstrap.kubernetes.io/token" and namespace_of(secret) == "kube-system"
-        else []
-    )
+def _is_token(secret: Object) -> bool:
+    return secret.get("type") == "bootstrap.kubernetes.io/token" and namespace_of(secret) == "kube-system"
+
+
+def _if_token(secret: Object) -> list[bool]:
+    """An index that holds only the tokens."""
+    return [True] if _is_token(secret) else []
 
 
 class BootstrapSigner(ManagedLoop):
     """A node that has only a token can trust the authority in `cluster-info`, since that token signed it."""
 
-    name, aliases, on_by_default = "bootstrap-signer-controller", ("bootstrapsigner",), False
+    name = "bootstrap-signer-controller"
+    aliases = ("bootstrapsigner",)
+    on_by_default = False
 
     def set_up(self) -> None:
         self.secrets = self.watch(SECRETS, lambda secret: [CLUSTER_INFO] if _is_token(secret) else [])
@@ -37,11 +40,13 @@ class BootstrapSigner(ManagedLoop):
 
     async def sync(self, key: Key) -> Plan:
         info = self.config_maps.get(key)
-        return plan_signatures(info, self.secrets.find(_is_token, True), self.clock.now()) if info else []
+        return plan_signatures(info, self.secrets.find(_if_token, True), self.clock.now()) if info else []
 
 
 class TokenCleaner(ManagedLoop):
-    name, aliases, on_by_default = "token-cleaner-controller", ("tokencleaner",), False
+    name = "token-cleaner-controller"
+    aliases = ("tokencleaner",)
+    on_by_default = False
 
     def set_up(self) -> None:
         self.secrets = self.watch(SECRETS, lambda secret: [key_of(secret)] if _is_token(secret) else [])

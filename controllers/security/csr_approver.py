@@ -30,7 +30,8 @@ def _is_open(csr: Object) -> bool:
 
 
 class CsrApprover(ManagedController):
-    name, aliases = "certificatesigningrequest-approving-controller", ("csrapproving",)
+    name = "certificatesigningrequest-approving-controller"
+    aliases = ("csrapproving",)
     resource = CERTIFICATE_SIGNING_REQUESTS
 
     def set_up(self) -> None:

@@ -15,7 +15,8 @@ KEEP_SETTLED, KEEP_UNSETTLED = 3600, 86400
 
 
 class CsrCleaner(ManagedController):
-    name, aliases = "certificatesigningrequest-cleaner-controller", ("csrcleaner",)
+    name = "certificatesigningrequest-cleaner-controller"
+    aliases = ("csrcleaner",)
     resource = CERTIFICATE_SIGNING_REQUESTS
 
     async def reconcile(self, csr: Object) -> Plan:

@@ -34,7 +34,8 @@ Issue = Callable[[bytes, list[str], Validity], bytes]
 
 
 class CsrSigner(ManagedController):
-    name, aliases = "certificatesigningrequest-signing-controller", ("csrsigning",)
+    name = "certificatesigningrequest-signing-controller"
+    aliases = ("csrsigning",)
     resource = CERTIFICATE_SIGNING_REQUESTS
 
     @classmethod

@@ -16,7 +16,8 @@ _PURPOSE = (
 
 
 class RootCaPublisher(ManagedController):
-    name, aliases = "root-ca-certificate-publisher-controller", ("root-ca-cert-publisher",)
+    name = "root-ca-certificate-publisher-controller"
+    aliases = ("root-ca-cert-publisher",)
     resource = NAMESPACES
 
     @classmethod

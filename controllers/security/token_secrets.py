@@ -3,6 +3,7 @@
 from base64 import b64encode
 from collections.abc import Callable
 from functools import cached_property
+from typing import NamedTuple
 
 from minik8s.api.objects import Key, Object, annotations_of, key_of, name_of, namespace_of, uid_of
 from minik8s.api.resources import SECRETS, SERVICE_ACCOUNTS
@@ -20,10 +21,16 @@ def _by_account(secret: Object) -> list[Key]:
     return [Key(namespace_of(secret), annotations_of(secret)[ACCOUNT_NAME])]
 
 
-class TokenController(ManagedLoop):
-    """Its keys are pairs: that of a Secret, and that of the account which it names or named."""
+class Pairing(NamedTuple):
+    """A Secret, and the account that it names or named."""
 
-    name, aliases = "serviceaccount-token-controller", ("serviceaccount-token",)
+    secret: Key
+    account: Key
+
+
+class TokenController(ManagedLoop):
+    name = "serviceaccount-token-controller"
+    aliases = ("serviceaccount-token",)
 
     @classmethod
     def applies(cls, options: Options) -> bool:
@@ -33,24 +40,24 @@ class TokenController(ManagedLoop):
         path = self.options.service_account_private_key_file
         self._pem = read_pem("--service-account-private-key-file", path, "PRIVATE KEY")
         self.authority = read_root_ca(self.options)
-        self.secrets = self.watch(SECRETS, lambda secret: [(key_of(secret), key) for key in _by_account(secret)])
+        self.secrets = self.watch(SECRETS, lambda secret: [Pairing(key_of(secret), key) for key in _by_account(secret)])
         self.accounts = self.watch(SERVICE_ACCOUNTS, self._tokens_of)
 
-    def _tokens_of(self, account: Object) -> list[tuple[Key, Key]]:
-        return [(key_of(secret), key_of(account)) for secret in self.secrets.find(_by_account, key_of(account))]
+    def _tokens_of(self, account: Object) -> list[Pairing]:
+        return [Pairing(key_of(secret), key_of(account)) for secret in self.secrets.find(_by_account, key_of(account))]
 
     @cached_property
     def _key(self) -> SigningKey:
         return SigningKey(self._pem)
 
-    async def sync(self, key: tuple[Key, Key]) -> Plan:
-        secret, account = self.secrets.get(key[0]), self.accounts.get(key[1])
+    async def sync(self, key: Pairing) -> Plan:
+        secret, account = self.secrets.get(key.secret), self.accounts.get(key.account)
         if secret is None:
-            return plan_unlisting(account, key[0].name) if account else []
-        if _by_account(secret) != [key[1]]:
+            return plan_unlisting(account, key.secret.name) if account else []
+        if _by_account(secret) != [key.account]:
             return []
         if not _belongs_to(secret, account):  # the two are often made together, and either cache may be ahead
-            account = await self.client.find(SERVICE_ACCOUNTS, key[1])
+            account = await self.client.find(SERVICE_ACCOUNTS, key.account)
         return plan_token(secret, account, self.authority, lambda claims: self._key.sign(claims))
 
 

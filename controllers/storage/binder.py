@@ -42,7 +42,8 @@ def _open_by_class(claim: Object) -> list[str]:
 class Binder(ManagedLoop):
     """Its keys are those of claims, which have a namespace, and of volumes, which have none."""
 
-    name, aliases = "persistentvolume-binder-controller", ("persistentvolume-binder",)
+    name = "persistentvolume-binder-controller"
+    aliases = ("persistentvolume-binder",)
     event_source = "persistentvolume-controller"
     workers = 1  # claims are served in the order in which they came
 

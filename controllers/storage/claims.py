@@ -69,11 +69,8 @@ def plan_named_volume(claim: Object, volume: Object | None) -> Plan:
     if is_reserved_for(volume, claim):
         return bind(claim, volume)
     if "claimRef" in volume["spec"]:
-        return [
-            Event(
-                claim, "FailedBinding", f'volume "{name_of(volume)}" already bound to a different claim.', warning=True
-            )
-        ]
+        message = f'volume "{name_of(volume)}" already bound to a different claim.'
+        return [Event(claim, "FailedBinding", message, warning=True)]
     if reason := mismatch(volume, claim):
         message = f'Cannot bind to requested volume "{name_of(volume)}": {reason}'
         return [Event(claim, "VolumeMismatch", message, warning=True)]

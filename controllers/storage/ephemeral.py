@@ -32,7 +32,9 @@ def was_made_for(claim: Object, pod: Object) -> bool:
 
 
 class EphemeralVolumeController(ManagedLoop):
-    name, aliases, event_source = "ephemeral-volume-controller", ("ephemeral-volume",), "ephemeral_volume"
+    name = "ephemeral-volume-controller"
+    aliases = ("ephemeral-volume",)
+    event_source = "ephemeral_volume"
 
     def set_up(self) -> None:
         self.pods = self.watch(PODS, _key_if_ephemeral, when=lambda old, new: False)  # volumes are immutable

@@ -12,7 +12,8 @@ from .provisioner import is_ours
 
 
 class Expander(ManagedController):
-    name, aliases = "persistentvolume-expander-controller", ("persistentvolume-expander",)
+    name = "persistentvolume-expander-controller"
+    aliases = ("persistentvolume-expander",)
     event_source = "volume_expand"
     resource = PERSISTENT_VOLUME_CLAIMS
 

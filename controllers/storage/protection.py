@@ -16,7 +16,8 @@ ATTRIBUTES_CLASSES = Resource(
 
 
 class ClaimProtection(ManagedController):
-    name, aliases = "persistentvolumeclaim-protection-controller", ("pvc-protection",)
+    name = "persistentvolumeclaim-protection-controller"
+    aliases = ("pvc-protection",)
     resource = PERSISTENT_VOLUME_CLAIMS
 
     def set_up(self) -> None:
@@ -51,7 +52,8 @@ class ClaimProtection(ManagedController):
 
 
 class VolumeProtection(ManagedController):
-    name, aliases = "persistentvolume-protection-controller", ("pv-protection",)
+    name = "persistentvolume-protection-controller"
+    aliases = ("pv-protection",)
     resource = PERSISTENT_VOLUMES
 
     async def reconcile(self, volume: Object) -> Plan:

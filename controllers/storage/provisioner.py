@@ -46,7 +46,8 @@ def _orders_by_class(claim: Object) -> list[str]:
 class HostPathProvisioner(ManagedLoop):
     """Its keys are those of claims, which have a namespace, and of volumes, which have none."""
 
-    name, event_source = "hostpath-provisioner", HOSTPATH_PROVISIONER
+    name = "hostpath-provisioner"
+    event_source = HOSTPATH_PROVISIONER
 
     def set_up(self) -> None:
         self.claims = self.watch(PERSISTENT_VOLUME_CLAIMS, lambda claim: [key_of(claim)])

@@ -13,7 +13,7 @@ WEBSITES = "/apis/example.com/v1/namespaces/default/websites"
 DEPLOYMENTS = "/apis/apps/v1/namespaces/default/deployments"
 PODS = "/api/v1/namespaces/default/pods"
 
-# A node's pods move 5 min 40 s after it fails. At this speed that is about 3 s.
+# A node's pods move 5 min 40 s after it fails. At this speed it takes a few seconds.
 pytestmark = pytest.mark.minik8s(speed=100)
 
 

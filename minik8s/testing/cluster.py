@@ -119,7 +119,7 @@ class Cluster:
             if not control.supervisor_of(home):
                 raise ClusterError("the cluster's supervisor has ended")
             for path in set(home.root.iterdir()) - clean.paths:  # such as snapshots that the test saved
-                shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+                _remove(path)
             now = Settings.load(home)
             if (wanted := replace(clean.settings, generation=now.generation)) != now:
                 control.apply(home, now, wanted)
@@ -235,6 +235,13 @@ class Cluster:
 
 def _listed(words: Sequence[str]) -> list[str]:
     return [words] if isinstance(words, str) else list(words)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink()
 
 
 def _wait_for_quiet(admin: Admin) -> None:

@@ -62,10 +62,8 @@ def test_every_type_of_service(api, kubectl, sh):
     kubectl("expose", "pod", "web", "--name=headless", "--cluster-ip=None")
     kubectl("create", "service", "externalname", "alias", f"--external-name=web.{api.namespace}.svc.cluster.local")
     public = api.wait(SERVICES, "public", lambda service: dig(service, "status", "loadBalancer", "ingress"))
-    node, node_port = (
-        api.get(NODES, "node02")["status"]["addresses"][0]["address"],
-        public["spec"]["ports"][0]["nodePort"],
-    )
+    node = api.get(NODES, "node02")["status"]["addresses"][0]["address"]
+    node_port = public["spec"]["ports"][0]["nodePort"]
     for where in (public["status"]["loadBalancer"]["ingress"][0]["ip"], f"{node}:{node_port}", "headless", "alias"):
         eventually(lambda where=where: WELCOME in sh(f"wget -qO- -T1 {where}"))
     assert f"Address: {api.get(PODS, 'web')['status']['podIP']}" in sh("nslookup headless")

@@ -111,12 +111,10 @@ def test_a_waiting_pod_runs_once_a_node_is_labelled(api):
 
 
 def test_a_waiting_pod_runs_once_it_is_given_a_toleration(api):
-    tolerations = api.create(r.PODS, pod("guest", affinity=s.only_on(s.name_term("controlplane"))))["spec"][
-        "tolerations"
-    ]
+    guest = api.create(r.PODS, pod("guest", affinity=s.only_on(s.name_term("controlplane"))))
     reasons = f"{TAINTED}, 2 node(s) didn't satisfy plugin(s) [NodeAffinity]"
     wait_refused(api, "guest", unavailable(reasons, NOT_HELPFUL))
-    api.patch(r.PODS, "guest", {"spec": {"tolerations": [*tolerations, {"operator": "Exists"}]}})
+    api.patch(r.PODS, "guest", {"spec": {"tolerations": [*guest["spec"]["tolerations"], {"operator": "Exists"}]}})
     assert placed(api, "guest") == "controlplane"
 
 

@@ -57,8 +57,8 @@ class JobController(ManagedController):
 
     def _streak(self, run: Run) -> Streak:
         key, uid = key_of(run.job), uid_of(run.job)
-        known = self.streaks.get(key)
-        streak = (known[1] if known and known[0] == uid else Streak.recovered(run)).after(run)
+        known_uid, known = self.streaks.get(key, (None, Streak()))
+        streak = (known if known_uid == uid else Streak.recovered(run)).after(run)
         self.streaks[key] = uid, streak
         return streak
 

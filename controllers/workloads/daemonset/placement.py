@@ -53,10 +53,12 @@ def tolerations_of(spec: Object) -> list[Object]:
     """A daemon serves its node, so it stays for good when the node is cordoned, short of room or out of reach."""
     tolerated = _TOLERATED + _TOLERATED_ON_HOST_NETWORK if spec.get("hostNetwork") else _TOLERATED
     added = [{"key": key, "operator": "Exists", "effect": effect} for key, effect in tolerated]
-    own = [
-        unlimited if (unlimited := {f: v for f, v in given.items() if f != "tolerationSeconds"}) in added else given
-        for given in spec.get("tolerations", ())
-    ]
+
+    def unlimited_if_added(given: Object) -> Object:
+        unlimited = {field: value for field, value in given.items() if field != "tolerationSeconds"}
+        return unlimited if unlimited in added else given
+
+    own = list(map(unlimited_if_added, spec.get("tolerations", ())))
     return own + [toleration for toleration in added if toleration not in own]
 
 

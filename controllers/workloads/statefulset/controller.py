@@ -46,9 +46,8 @@ class StatefulSetController(ManagedController):
         )
 
     def _users_of(self, claim: Object) -> Iterator[Key]:
-        return map(
-            key_of, self.objects.find(_by_claim_prefix, (namespace_of(claim), name_of(claim).rpartition("-")[0]))
-        )
+        prefix, _, _ = name_of(claim).rpartition("-")
+        return map(key_of, self.objects.find(_by_claim_prefix, (namespace_of(claim), prefix)))
 
 
 def _by_claim_prefix(stateful_set: Object) -> list[tuple[str, str]]:

@@ -78,9 +78,8 @@ class Members:
         strategy = self.stateful_set["spec"]["updateStrategy"]
         if strategy["type"] == "OnDelete":
             return []
-        for ordinal in reversed(
-            ordinals_of(self.stateful_set)[dig(strategy, "rollingUpdate", "partition", default=0) :]
-        ):
+        partition = dig(strategy, "rollingUpdate", "partition", default=0)
+        for ordinal in reversed(ordinals_of(self.stateful_set)[partition:]):
             if labels_of(self.pods[ordinal]).get(REVISION_LABEL) != name_of(self.update):
                 return self._delete(ordinal)
             if not self._is_sound(ordinal):

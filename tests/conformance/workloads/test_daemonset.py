@@ -2,6 +2,7 @@ from collections import Counter
 
 import pytest
 
+from minik8s.api.nodes import LABEL_HOSTNAME
 from minik8s.api.objects import labels_of, name_of, uid_of
 from minik8s.api.pods import is_active, is_ready, node_of
 from minik8s.api.resources import CONTROLLER_REVISIONS, DAEMON_SETS, NODES, PODS
@@ -15,23 +16,11 @@ from tests.conformance.workloads.observing import (
 )
 from tests.harness.flavours import WORKERS
 from tests.harness.manifests import pod_spec, workload
+from tests.harness.scheduling import only_on
 
 # Other tests add nodes to the shared cluster for a while.
-ON_LASTING_NODES = {
-    "affinity": {
-        "nodeAffinity": {
-            "requiredDuringSchedulingIgnoredDuringExecution": {
-                "nodeSelectorTerms": [
-                    {
-                        "matchExpressions": [
-                            {"key": "kubernetes.io/hostname", "operator": "In", "values": [*WORKERS, "controlplane"]}
-                        ]
-                    }
-                ]
-            }
-        }
-    }
-}
+LASTING = {"matchExpressions": [{"key": LABEL_HOSTNAME, "operator": "In", "values": [*WORKERS, "controlplane"]}]}
+ON_LASTING_NODES = {"affinity": only_on(LASTING)}
 
 
 def deploy(api, **spec):
