@@ -4,15 +4,17 @@ import asyncio
 import contextlib
 from typing import NamedTuple
 
+from minik8s.api import loans
 from minik8s.runtime.serving import race, take_over
 
+from ..auth.authentication import loan_for
 from ..http.replies import Reply
 from ..http.request import Request
 from ..registry.call import Call
 from .directory import Answer, Kubelets
 from .locations import locate
 
-_PRIVATE = (b"authorization", b"impersonate-", b"proxy-", b"x-remote-")
+_PRIVATE = (b"authorization", b"impersonate-", b"proxy-", b"x-remote-", loans.HEADER.encode())
 _OF_ONE_HOP = (b"connection", b"content-length", b"expect", b"host", b"keep-alive", b"te", b"transfer-encoding")
 _PIECE = 64 * 1024
 
@@ -36,7 +38,8 @@ async def open_relay(request: Request, call: Call, kubelets: Kubelets) -> Relay 
     if not (location := locate(request, call)):
         return Reply(204, b"")
     endpoint, connection = await kubelets.hosting(location.node), contextlib.AsyncExitStack()
-    asking = kubelets.ask(endpoint, request.scope["method"], location.target, _passed_on(request), request.body)
+    headers = [*_passed_on(request), *loan_for(call)]
+    asking = kubelets.ask(endpoint, request.scope["method"], location.target, headers, request.body)
     return Relay(await connection.enter_async_context(asking), connection)
 
 

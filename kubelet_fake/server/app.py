@@ -1,8 +1,10 @@
 """All that the kubelet's port serves, besides health and metrics."""
 
+from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from minik8s.api import loans
 from minik8s.api.objects import Key
 
 from ..machines.node import Fleet
@@ -13,6 +15,7 @@ SOCKETS = "/admin/sockets/"
 
 def kubelet_app(admin: ASGIApp, fleet: Fleet) -> ASGIApp:
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        fleet.loan = Headers(scope=scope).get(loans.HEADER, fleet.loan)
         if scope["path"].startswith(SOCKETS):
             return await _sockets(fleet.sandboxes, scope["path"].removeprefix(SOCKETS))(scope, receive, send)
         if not scope["path"].startswith("/nodes/"):
