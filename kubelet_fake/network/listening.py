@@ -43,28 +43,39 @@ class Conversations:
             log.error("a simulated server failed", exc_info=error)
 
 
-def serve(process: Process, port: int, talk: Talk, host: str = ANY, protocol: str = "TCP") -> Callable[[], None]:
-    """Listens until the process ends, or the returned function is called. Raises OSError if it cannot."""
-    conversations = Conversations()
-    stop = process.namespace.network.listen(port, partial(conversations.accept, talk), host, protocol)
+class Listeners:
+    """The ports of one server. They and their connections close when its process ends."""
 
-    def end() -> None:
-        stop()
-        conversations.end_all()
+    __slots__ = ("_conversations", "_process", "_stops")
 
-    process.on_exit(end)
-    return stop
+    def __init__(self, process: Process) -> None:
+        self._process, self._conversations = process, Conversations()
+        self._stops: list[Callable[[], None]] = []
+        process.on_exit(self._end)
 
+    def listen(self, port: int, talk: Talk, host: str = ANY, protocol: str = "TCP") -> None:
+        """Raises OSError if it cannot."""
+        accept = partial(self._conversations.accept, talk)
+        self._stops.append(self._process.namespace.network.listen(port, accept, host, protocol))
 
-def serve_http(
-    process: Process, port: int, handler: Handler, host: str = ANY, tls: Tls | None = None, cost: float = REQUEST
-) -> Callable[[], None]:
-    async def respond(request: Request) -> Response:
-        response = await handler(request)
-        await process.work(cost + (len(request.body) + len(response.body)) * PER_BYTE)
-        return response
+    def listen_http(
+        self, port: int, handler: Handler, host: str = ANY, tls: Tls | None = None, cost: float = REQUEST
+    ) -> None:
+        async def respond(request: Request) -> Response:
+            response = await handler(request)
+            await self._process.work(cost + (len(request.body) + len(response.body)) * PER_BYTE)
+            return response
 
-    return serve(process, port, partial(answer, handler=respond, tls=tls), host)
+        self.listen(port, lambda connection: answer(connection, respond, tls), host)
+
+    def stop_listening(self) -> None:
+        """The connections that are open go on."""
+        while self._stops:
+            self._stops.pop()()
+
+    def _end(self) -> None:
+        self.stop_listening()
+        self._conversations.end_all()
 
 
 async def until_stopped(process: Process, *others: int) -> int:

@@ -17,17 +17,19 @@ STEP = COMMAND / 20
 MOST_HELD = 16 * 1024 * 1024
 """How much of its input a command may keep in memory."""
 _DESCRIPTORS = {"/dev/stdin": 0, "/dev/stdout": 1, "/dev/stderr": 2}
+_NUMBERED_DESCRIPTOR = re.compile(r"/(?:dev|proc/self)/fd/([0-9]{1,4})")
 
 
 def own_stream(process: Process, path: str) -> Stream | None:
     """What /dev/stdout and its like, or a link to one, mean to this process. The file system cannot know."""
-    link = process.files.find(path, follow=False)
-    for name in (path, link.target if isinstance(link, Link) else ""):
-        if name in _DESCRIPTORS:
-            return process.stream(_DESCRIPTORS[name])
-        if match := re.fullmatch(r"/(?:dev|proc/self)/fd/([0-9]{1,4})", name):
-            return process.stream(int(match[1]))
-    return None
+    if (fd := _descriptor(path)) is None and isinstance(link := process.files.find(path, follow=False), Link):
+        fd = _descriptor(link.target)
+    return None if fd is None else process.stream(fd)
+
+
+def _descriptor(path: str) -> int | None:
+    numbered = _NUMBERED_DESCRIPTOR.fullmatch(path)
+    return int(numbered[1]) if numbered else _DESCRIPTORS.get(path)
 
 
 class Command(Options):

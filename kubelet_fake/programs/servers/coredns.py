@@ -5,7 +5,7 @@ from functools import partial
 
 from ...network.http import Request, Response, text
 from ...network.interface import Connection
-from ...network.listening import REQUEST, serve, serve_http, until_stopped
+from ...network.listening import REQUEST, Listeners, until_stopped
 from ...network.records import REVERSE_ZONE, cluster_answer, node_answer
 from ...network.resolver import Answer, Record, ask, is_address, read_question, send_answer
 from ...network.urls import port_number
@@ -26,12 +26,14 @@ async def coredns(run: Command) -> int:
         missing = f"loading Caddyfile via flag: open {run.get('conf', 'Corefile')}: no such file or directory"
         await run.write(f"{missing if isinstance(error, OSError) else error}\n", 2)
         return 1
+    listeners = Listeners(process)
     for port in {block.port for block in server.blocks}:
         for protocol in ("UDP", "TCP"):
-            serve(process, port, partial(server.talk, port), protocol=protocol)
+            listeners.listen(port, partial(server.talk, port), protocol=protocol)
     for name, default in (("health", 8080), ("ready", 8181), ("prometheus", 9153)):
         if plugins := [plugin for block in server.blocks for plugin in block.all(name)]:
-            serve_http(process, port_number("".join(plugins[0].arguments).rpartition(":")[2]) or default, _healthy)
+            chosen = port_number("".join(plugins[0].arguments).rpartition(":")[2])
+            listeners.listen_http(chosen or default, _healthy)
     process.use_memory(14 * 1024 * 1024)
     zones = "".join(f"{block.zone}.:{block.port}\n" for block in server.blocks)
     await run.write(f"{zones}CoreDNS-1.12.1\nlinux/amd64, simulated by minik8s\n")

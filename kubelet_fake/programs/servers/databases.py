@@ -5,7 +5,7 @@ import itertools
 import time
 
 from ...network.interface import Connection, time_limit
-from ...network.listening import serve, until_stopped
+from ...network.listening import Listeners, until_stopped
 from ...network.resolver import UnknownHostError, resolve
 from ...network.urls import port_number
 from ...system.process import Process
@@ -40,7 +40,7 @@ async def _run_server(process: Process, mark: str, port: str, ready: str, memory
         with contextlib.suppress(PermissionError):  # the real image's folder belongs to its own user
             process.files.make_directories(mark.rpartition("/")[0])
             process.files.write(mark, b"")
-    serve(process, number, greet)
+    Listeners(process).listen(number, greet)
     process.use_memory(memory * 1024 * 1024)
     await process.write(ready, 2)
     return await until_stopped(process)

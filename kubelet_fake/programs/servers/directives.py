@@ -9,12 +9,15 @@ from typing import NamedTuple
 from ...system.files import Files
 
 LARGEST_CONFIGURATION, MOST_FILES, DEEPEST = 128 * 1024, 64, 16
+_MOST_NAMES = 10_000
+"""That the patterns of all `include`s may look at. Listing a folder counts for a hundred."""
 _TOKEN = re.compile(
     r"""\s++|\#[^\n]*+|(?P<mark>[;{}])|"(?P<double>(?:\\.|[^"\\])*+)"|'(?P<single>(?:\\.|[^'\\])*+)'"""
     r"""|(?P<word>[^\s;{}"'](?:(?<=\$)\{|\\.|[^\s;{])*+)|(?P<open>["'])""",
     re.DOTALL,
 )
 _ESCAPE, _ESCAPED = re.compile(r"""\\([nrt"'\\])"""), {"n": "\n", "r": "\r", "t": "\t"}
+_TOO_LARGE = "the configuration is larger than minik8s can read"
 _CUT_SHORT = 'unexpected end of file, expecting ";" or "}"'
 
 
@@ -49,8 +52,8 @@ def parse(path: str, content: bytes) -> tuple[Directive, ...]:
         if kind != "mark":
             words += [_ESCAPE.sub(lambda match: _ESCAPED.get(match[1], match[1]), token[kind])] if kind else []
         elif token[0] == "}" and outer and not words:
-            opening, siblings = outer.pop()
-            current = [*siblings, opening._replace(block=tuple(current))]
+            block, (opening, current) = tuple(current), outer.pop()
+            current.append(opening._replace(block=block))
         elif token[0] == "}" or not words or len(outer) > DEEPEST:
             raise ConfigurationError(f'unexpected "{token[0]}"', place)
         else:
@@ -71,6 +74,7 @@ class Reader:
     def __init__(self, files: Files, folder: str) -> None:
         self.size, self._files, self._folder = 0, files, folder
         self.sources: list[tuple[str, bytes]] = []
+        self._names_seen = 0
 
     def read(self, path: str, place: str = "", depth: int = 0) -> tuple[Directive, ...]:
         try:
@@ -80,7 +84,7 @@ class Reader:
         self.size += len(content)
         self.sources.append((path, content))
         if self.size > LARGEST_CONFIGURATION or len(self.sources) > MOST_FILES or depth > DEEPEST:
-            raise ConfigurationError("the configuration is larger than minik8s can read", place)
+            raise ConfigurationError(_TOO_LARGE, place)
         return tuple(self._expanded(parse(path, content), depth + 1))
 
     def _expanded(self, directives: tuple[Directive, ...], depth: int) -> Iterator[Directive]:
@@ -100,5 +104,8 @@ class Reader:
         try:
             entries = self._files.listing(folder or "/")
         except OSError:
-            return []
+            entries = []
+        self._names_seen += 100 + len(entries)
+        if self._names_seen > _MOST_NAMES:
+            raise ConfigurationError(_TOO_LARGE)
         return [f"{folder}/{entry}" for entry in entries if entry[0] != "." and fnmatchcase(entry, name[:255])]

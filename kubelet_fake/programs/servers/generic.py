@@ -2,7 +2,7 @@
 
 from ...network.http import Request, Response, Tls, text
 from ...network.interface import Connection
-from ...network.listening import serve, serve_http, until_stopped
+from ...network.listening import Listeners, until_stopped
 from ...system.process import Process
 
 
@@ -23,13 +23,14 @@ async def generic_server(process: Process) -> int:
     ports = dict.fromkeys(filter(None, process.env.get("MINIK8S_PORTS", "").split(",")))
     listening = f"it answers any request on {', '.join(ports)}" if ports else "it declares no ports, so it only waits"
     await process.write(f"minik8s: this container is simulated; {listening}\n")
+    listeners = Listeners(process)
     for entry in ports:
         number, _, protocol = entry.partition("/")
         try:
             if protocol in ("", "TCP"):
-                serve_http(process, int(number), respond, tls=Tls(optional=True))
+                listeners.listen_http(int(number), respond, tls=Tls(optional=True))
             else:
-                serve(process, int(number), echo, protocol=protocol)
+                listeners.listen(int(number), echo, protocol=protocol)
         except ValueError:
             return await process.fail(f'MINIK8S_PORTS: "{entry}" is not a port')
         except OSError as error:

@@ -5,7 +5,7 @@ import time
 
 from ...network.http import Request, Response, text
 from ...network.interface import ANY
-from ...network.listening import serve_http, until_stopped
+from ...network.listening import Listeners, until_stopped
 from ...network.urls import port_number
 from ...system.process import Process
 from ..command import Command, command, decoded
@@ -42,10 +42,11 @@ async def httpd_foreground(run: Command) -> int:
     if not (listens := [value for name, value in settings if name == "listen"]):
         await run.write("no listening sockets available, shutting down\n", 2)
         return 1
+    listeners = Listeners(process)
     for where in listens:
         host, port = _endpoint(where)
         try:
-            serve_http(process, port, respond, host)
+            listeners.listen_http(port, respond, host)
         except OSError as error:
             await run.write(f"(98){error.strerror}: AH00072: make_sock: could not bind to address {host}:{port}\n", 2)
             return 1
@@ -73,7 +74,7 @@ async def _busybox_httpd(run: Command) -> int:
             return response
 
         try:
-            serve_http(process, port, respond, host)
+            Listeners(process).listen_http(port, respond, host)
         except OSError as error:
             return await process.fail(f"bind: {error.strerror}")
         return await asyncio.Future[int]()  # it handles no signal

@@ -2,12 +2,11 @@
 
 import contextlib
 import errno
-from collections.abc import Callable
 from functools import partial
 
 from ...network.http import Request, Response
 from ...network.interface import ANY
-from ...network.listening import serve_http, until_stopped
+from ...network.listening import Listeners, until_stopped
 from ...network.resolver import resolve
 from ...network.urls import parse_url
 from ...system.cpu import PER_BYTE
@@ -63,11 +62,10 @@ async def _signal_master(process: Process, name: str) -> int:
 
 
 class Master:
-    __slots__ = ("_global", "_listening", "_path", "_process", "_site")
+    __slots__ = ("_global", "_listeners", "_path", "_process", "_site")
 
     def __init__(self, process: Process, path: str, global_directives: str) -> None:
         self._process, self._path, self._global = process, path, global_directives
-        self._listening: dict[Listener, Callable[[], None]] = {}
 
     async def load(self) -> Site:
         process = self._process
@@ -85,6 +83,7 @@ class Master:
         process.argv.insert(0, MASTER)
         process.handlers[SIGHUP] = self._reload
         process.use_memory(MEMORY)
+        self._listeners = Listeners(process)
         try:
             self._adopt(site)
         except ConfigurationError as error:
@@ -106,17 +105,25 @@ class Master:
 
     def _adopt(self, site: Site) -> None:
         self._site, wanted = site, site.configuration.servers
-        while self._listening:
-            self._listening.popitem()[1]()
+        self._listeners.stop_listening()
         for listener in wanted:
             if listener.host == ANY or (ANY, listener.port) not in wanted:
                 respond, tls = partial(self._respond, site, listener), site.configuration.tls.get(listener)
                 try:
-                    self._listening[listener] = serve_http(self._process, listener.port, respond, listener.host, tls)
+                    self._listeners.listen_http(listener.port, respond, listener.host, tls)
                 except OSError as error:
                     number = 98 if error.errno == errno.EADDRINUSE else 99
                     where = f"{listener.host}:{listener.port}"
                     raise ConfigurationError(f"bind() to {where} failed ({number}: {error.strerror})") from None
+
+    def _switch_to(self, site: Site) -> None:
+        """If one of its ports is taken, the old configuration stays."""
+        old = self._site
+        try:
+            self._adopt(site)
+        except ConfigurationError:
+            self._adopt(old)
+            raise
 
     async def _respond(self, site: Site, listener: Listener, request: Request) -> Response:
         return await Visit(self._process, site, listener, request).respond()
@@ -124,7 +131,7 @@ class Master:
     def _reload(self) -> None:
         async def reload(_: Process) -> int:
             try:
-                self._adopt(await self.load())
+                self._switch_to(await self.load())
                 await self._process.write(self._notices("signal 1 (SIGHUP) received, reconfiguring"), 2)
             except ConfigurationError as error:
                 await self.report(error)
@@ -177,6 +184,7 @@ async def _look_up_upstreams(process: Process, configuration: Configuration) -> 
         if "$" not in destination:
             try:
                 for member in members_of(configuration, parse_url(destination)):
+                    await process.work()
                     host = member.host
                     addresses[host] = await resolve(process, host)
             except OSError:

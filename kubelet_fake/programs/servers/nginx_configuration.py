@@ -45,7 +45,8 @@ _SIMULATED = {
 }
 MOST_PATTERNS = 64
 _BLOCKS = ("events", "http", "server", "location", "upstream")
-_NOT_INHERITED = ("alias", "listen", "proxy_pass", "return", "rewrite", "server_name", "try_files")
+_NOT_INHERITED = {"alias", "listen", "proxy_pass", "return", "rewrite", "server_name", "try_files"}
+_INHERITED = (_SIMULATED.keys() - _NOT_INHERITED) | {"log_format", "ssl_certificate", "ssl_protocols"}
 # How the names of the other directives begin. The first would change an answer, so their use is pointed out.
 _MISSED = "auth_ autoindex break fastcgi_pass grpc_pass if internal limit_ map set stream"
 _HARMLESS = """absolute_redirect add_ aio charset chunked_ client_ connection_pool debug_ directio disable_symlinks
@@ -126,7 +127,7 @@ def _scope(configuration: Configuration, opening: Directive, inherited: Mapping[
             configuration.missed.append(f"{missed} in {directive.place}")
         configuration.everywhere.setdefault(directive.name, []).append(directive)
         own.setdefault("allow" if directive.name == "deny" else directive.name, []).append(directive)  # one list
-    settings = {name: value for name, value in inherited.items() if name not in _NOT_INHERITED} | own
+    settings = {name: inherited[name] for name in _INHERITED if name in inherited} | own
     scope = Scope(settings, opening.arguments)
     for inner in (directive for name in ("http", "server", "location") for directive in own.get(name, ())):
         scope.children.append(_scope(configuration, inner, settings))

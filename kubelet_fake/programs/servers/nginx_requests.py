@@ -68,6 +68,7 @@ class Visit:
             if str(response.status) in codes and not {"return", "proxy_pass"} & scope.settings.keys():
                 custom = self._file(server.location(page), page)
                 response = replace(custom, status=response.status) if custom.status == 200 else response
+                break
         for name, value, *always in scope.all("add_header"):
             if response.status < 400 or always:
                 response.headers |= {name: self._expand(value)}

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from fnmatch import fnmatchcase
 
 from ...network.interface import Connection
-from ...network.listening import REQUEST, serve, until_stopped
+from ...network.listening import REQUEST, Listeners, until_stopped
 from ...network.resolver import UnknownHostError, resolve
 from ...network.urls import port_number
 from ...system.process import Process
@@ -173,7 +173,7 @@ async def redis_server(process: Process) -> int:
     if not (port := port_number(settings["port"])):
         return await process.fail(f"*** FATAL CONFIG FILE ERROR *** invalid port '{settings['port']}'")
     try:
-        serve(process, port, Database(process, settings).talk)
+        Listeners(process).listen(port, Database(process, settings).talk)
     except OSError as error:
         await process.write(
             f"{stamp} # Could not create server TCP listening socket *:{port}: bind: {error.strerror}\n"

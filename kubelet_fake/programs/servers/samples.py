@@ -6,7 +6,7 @@ from decimal import Decimal, localcontext
 
 from ...network.http import Request, Response, text
 from ...network.interface import ANY
-from ...network.listening import serve_http, until_stopped
+from ...network.listening import Listeners, until_stopped
 from ...network.urls import port_number
 from ...system.process import Process
 from .. import not_simulated
@@ -42,7 +42,7 @@ async def http_echo(run: Command) -> int:
         await run.write(f"{stamp()} {request.header('host')} {request.peer} {what}\n")
         return response
 
-    serve_http(process, number, respond, host or ANY)
+    Listeners(process).listen_http(number, respond, host or ANY)
     await run.write(f"{stamp()} [INFO] server is listening on {where}\n", 2)
     return await until_stopped(process)
 
@@ -52,7 +52,7 @@ async def hpa_example(process: Process) -> int:
         await process.sleep(HEAVY_REQUEST)  # so one client in a loop keeps at most one core busy
         return text("OK!", content_type="text/html; charset=UTF-8")
 
-    serve_http(process, 80, respond, cost=HEAVY_REQUEST)
+    Listeners(process).listen_http(80, respond, cost=HEAVY_REQUEST)
     process.use_memory(9 * 1024 * 1024)
     await process.write("minik8s: this container is simulated; each request on port 80 keeps it busy for a moment\n")
     return await until_stopped(process)
@@ -68,7 +68,7 @@ async def liveness(process: Process) -> int:
             return text("404 page not found\n", 404)
         return text("ok") if clock.remaining(started, HEALTHY_FOR) > 0 else text("error: unhealthy by design", 500)
 
-    serve_http(process, 8080, respond)
+    Listeners(process).listen_http(8080, respond)
     return await until_stopped(process)
 
 

@@ -32,6 +32,11 @@ async def bash(process: Process) -> int:
 
 
 async def _start(process: Process, dialect: Dialect) -> int:
+    """Through `become`, so that a program which replaces the shell keeps nothing of it alive."""
+    return await process.become(partial(_live, dialect), process.argv)
+
+
+async def _live(dialect: Dialect, process: Process) -> int:
     shell = Interpreter(process, dialect, process.argv[0])
     return await shell.live(partial(_run, shell, process.argv[1:]))
 

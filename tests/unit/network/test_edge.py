@@ -19,7 +19,7 @@ from minik8s.api.objects import Key, key_of
 from minik8s.api.resources import INGRESS_CLASSES, INGRESSES, NAMESPACES, SECRETS, SERVICES
 from minik8s.controllers.network.gateway import Survey
 from minik8s.kubelet_fake.network.http import Request, fetch, text
-from minik8s.kubelet_fake.network.listening import serve_http
+from minik8s.kubelet_fake.network.listening import Listeners
 
 pytestmark = pytest.mark.looptime
 
@@ -35,7 +35,7 @@ async def get(lan):
             return text(f"{name} {request.target} {request.header('x-extra')}".strip())
 
         pod = lan.pod(name, {"app": name})
-        serve_http(pod.start("pause").process, 5678, respond)
+        Listeners(pod.start("pause").process).listen_http(5678, respond)
         lan.service(name, [pod])
     lan.service("empty")
     client = lan.pod("client").namespace.network
