@@ -59,12 +59,13 @@ class ControlPlane:
         self._announce()
 
     def suspend(self) -> bool:
-        """Lets every component run until the node's files next change, so that a snapshot can be restored.
+        """Lets the API server run until the node's files next change, so that a snapshot can be saved or restored.
 
-        Returns whether the API server was being kept down.
+        Returns whether it was being kept down.
         """
-        self._is_suspended, was_down = True, "apiserver" in self._mailbox.orders()
-        self._mailbox.give_orders({})
+        orders = self._mailbox.orders()
+        self._is_suspended, was_down = True, orders.pop("apiserver", None) is not None
+        self._mailbox.give_orders(orders)
         return was_down
 
     async def take_effect(self) -> None:

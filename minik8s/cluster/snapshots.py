@@ -50,29 +50,39 @@ def capture(admin: Admin) -> Snapshot:
     """The cluster keeps running. The objects are read as of a revision that is no older than this call, nor than
     anything that the kubelet had seen when it packed its files, and no newer than those files.
     """
-    revision = _wait_for_kubelet(admin)
+    server = admin.request("GET", "/admin/epoch")
+    _wait_for_kubelet(admin, server["epoch"])
     export = admin.request("GET", "/admin/files", None, KUBELET)
-    revision = max(revision, export["revision"])
+    revision = max(server["revision"], export["revision"])
     summary = Summary(time.time(), revision, list(admin.hosted_nodes()))
     return Snapshot(summary, export_objects(admin, revision), base64.b64decode(export["files"]))
 
 
-def restore(admin: Admin, snapshot: Snapshot) -> None:
-    """On return the objects and the files are the snapshot's, and its pods run. Controllers begin afresh."""
-    swap(admin, snapshot)
-    deadline = time.monotonic() + PATIENCE
+def restore(admin: Admin, snapshot: Snapshot) -> str:
+    """On return the objects and the files are the snapshot's, and its pods run. Returns the epoch that has begun."""
+    epoch, deadline = swap(admin, snapshot), time.monotonic() + PATIENCE
     while not admin.request("GET", "/admin/epoch", None, KUBELET)["resumed"] and time.monotonic() < deadline:
+        if not admin.is_healthy(APISERVER):  # one of the snapshot's manifests keeps it down, so no pod will start
+            break
         time.sleep(_POLL)
+    return epoch
 
 
-def swap(admin: Admin, snapshot: Snapshot) -> None:
+def swap(admin: Admin, snapshot: Snapshot) -> str:
     """Like `restore`, without waiting for the pods."""
     revive_apiserver(admin)
-    _wait_for_kubelet(admin)  # it may have yet to finish a restore whose command was killed
+    # It may have yet to finish a restore whose command was killed.
+    _wait_for_kubelet(admin, current_epoch(admin))
     epoch = os.urandom(8).hex()
     admin.text("PUT", f"/admin/files/{epoch}", snapshot.files, KUBELET)
     admin.text("PUT", f"/admin/state?epoch={epoch}", snapshot.objects)
-    _wait_for_kubelet(admin, longest_silence=PATIENCE)
+    _wait_for_kubelet(admin, epoch, longest_silence=PATIENCE)
+    return epoch
+
+
+def current_epoch(admin: Admin) -> str:
+    """Each restore begins a new one."""
+    return str(admin.request("GET", "/admin/epoch")["epoch"])
 
 
 def export_objects(admin: Admin, revision: int = 0) -> bytes:
@@ -80,26 +90,21 @@ def export_objects(admin: Admin, revision: int = 0) -> bytes:
     return admin.text("GET", f"/admin/state?revision={revision}").encode()
 
 
-def restore_objects(admin: Admin, objects: bytes) -> None:
-    """As a restore of etcd alone: files stay, and no component starts over. Watchers relist."""
-    admin.text("PUT", "/admin/state", objects)
-
-
 def revive_apiserver(admin: Admin) -> None:
-    """A manifest that keeps it down is among the files that are about to go."""
+    """Starts one that a manifest keeps down, for the sake of files that are about to be replaced."""
     if not admin.is_healthy(APISERVER) and admin.request("POST", "/admin/control-plane/suspend", None, KUBELET)["down"]:
         deadline = time.monotonic() + PATIENCE
         while not admin.is_healthy(APISERVER) and time.monotonic() < deadline:
             time.sleep(_POLL)
 
 
-def _wait_for_kubelet(admin: Admin, longest_silence: float = 5) -> int:
-    """Until it is in the API server's epoch, whose revision this returns. Its port is closed between epochs."""
-    server, began = admin.request("GET", "/admin/epoch"), time.monotonic()
+def _wait_for_kubelet(admin: Admin, epoch: str, longest_silence: float = 5) -> None:
+    """Until it is in that epoch. Its port is closed between epochs."""
+    began = time.monotonic()
     while time.monotonic() < began + PATIENCE:
         try:
-            if admin.request("GET", "/admin/epoch", None, KUBELET)["epoch"] == server["epoch"]:
-                return int(server["revision"])
+            if admin.request("GET", "/admin/epoch", None, KUBELET)["epoch"] == epoch:
+                return
         except UnreachableError:
             if time.monotonic() > began + longest_silence:
                 raise

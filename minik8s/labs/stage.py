@@ -14,9 +14,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from minik8s.api.errors import ApiError
+from minik8s.api.objects import Key
 from minik8s.api.resources import NAMESPACES, NODES, SERVICE_ACCOUNTS
 from minik8s.cluster import control, snapshots
 from minik8s.cluster.admin import Admin
+from minik8s.cluster.components import APISERVER, KUBELET
 from minik8s.cluster.home import ClusterError, Home, write_private
 from minik8s.cluster.readiness import wait_until_usable
 from minik8s.cluster.settings import Settings
@@ -52,9 +54,9 @@ def set_aside(home: Home) -> bool:
     if not _kept(home, "settings.json").exists():
         write_private(_kept(home, "settings.json"), _choices(settings), durable=True)
     try:
-        # A snapshot needs the API server and the kubelet. Whatever else is stopped must not act on the user's objects.
         settings = Settings.load(home)
-        _run_with(home, replace(settings, stopped=[n for n in settings.stopped if n not in ("apiserver", "kubelet")]))
+        _run_with(home, replace(settings, stopped=_without_snapshotters(settings.stopped)))
+        snapshots.revive_apiserver(_admin(home))
         write_private(_kept(home, "kubeconfig"), home.kubeconfig.read_bytes(), durable=True)
         write_private(_kept(home, "epoch"), _epoch(home), durable=True)
         snapshots.write(_kept(home, "cluster.zip"), snapshots.capture(_admin(home)))
@@ -72,11 +74,11 @@ def bring_back(home: Home) -> bool:
     _run_with(home, Settings.load(home))
     if is_set_aside(home):
         snapshot = snapshots.read(_kept(home, "cluster.zip"))
-        stopped = [name for name in theirs["stopped"] if name not in ("apiserver", "kubelet")]
+        stopped = _without_snapshotters(theirs["stopped"])
         _run_with(home, replace(Settings.load(home), **theirs | {"stopped": stopped}))
         _replace_kubeconfig(home, _kept(home, "kubeconfig").read_bytes())
-        snapshots.restore(_admin(home), snapshot)
-        write_private(_kept(home, "epoch"), _epoch(home), durable=True)
+        epoch = snapshots.restore(_admin(home), snapshot)
+        write_private(_kept(home, "epoch"), epoch.encode(), durable=True)
     _run_with(home, replace(Settings.load(home), **theirs))
     _kept(home, "cluster.zip").unlink(missing_ok=True)
     shutil.rmtree(home.labs)
@@ -102,9 +104,9 @@ def set_up(home: Home, labs: Mapping[str, Lab]) -> dict[str, Bench]:
     """A lab that takes the spare node comes last, and the others' pods keep off that node."""
     takers = [name for name, lab in labs.items() if SPARE_NODE in lab.monopolises] if len(labs) > 1 else []
     benches = {name: Bench(home, lab.namespace) for name, lab in labs.items()}
-    for name, bench in benches.items():
-        if not bench.reader.find(NAMESPACES, bench.locate(f"namespace/{bench.namespace}", None)[1]):
-            bench.admin.request("POST", NAMESPACES.path(), {"metadata": {"name": labs[name].namespace}})
+    for bench in benches.values():
+        if not bench.reader.find(NAMESPACES, Key("", bench.namespace)):
+            bench.admin.request("POST", NAMESPACES.path(), {"metadata": {"name": bench.namespace}})
 
     def prepare(name: str) -> None:
         wait_for(benches[name], [OneObject(object=f"{SERVICE_ACCOUNTS}/default")])
@@ -125,6 +127,11 @@ def set_up(home: Home, labs: Mapping[str, Lab]) -> dict[str, Bench]:
     return benches
 
 
+def _without_snapshotters(stopped: list[str]) -> list[str]:
+    """A snapshot needs the API server and the kubelet. Whatever else is stopped must not act on the user's objects."""
+    return [name for name in stopped if name not in (APISERVER, KUBELET)]
+
+
 def _kept(home: Home, name: str) -> Path:
     return home.labs / "own" / name
 
@@ -138,8 +145,7 @@ def _admin(home: Home) -> Admin:
 
 
 def _epoch(home: Home) -> bytes:
-    """Each restore begins a new one."""
-    return str(_admin(home).request("GET", "/admin/epoch")["epoch"]).encode()
+    return snapshots.current_epoch(_admin(home)).encode()
 
 
 def _run_with(home: Home, wanted: Settings) -> None:
@@ -158,5 +164,5 @@ def _replace_kubeconfig(home: Home, content: bytes) -> None:
 def require_running(home: Home) -> None:
     """Starts a cluster that is down, and refuses one that cannot be graded."""
     _run_with(home, Settings.load(home))
-    if silent := [name for name in ("apiserver", "kubelet") if not _admin(home).is_healthy(name)]:
+    if silent := [name for name in (APISERVER, KUBELET) if not _admin(home).is_healthy(name)]:
         raise ClusterError(f"the {silent[0]} does not answer, so nothing can be graded. See `minik8s status`.")

@@ -158,6 +158,6 @@ def test_the_objects_can_be_restored_alone(cluster):
     admin = admin_of(cluster)
     objects = snapshots.export_objects(admin)
     mark(cluster, "unsaved")
-    snapshots.restore_objects(admin, objects)
+    admin.text("PUT", "/admin/state", objects)
     assert not cluster.api.exists(CONFIG_MAPS, "unsaved")
     assert run(cluster, "cd /claim; echo *") == "saved unsaved\n"

@@ -117,6 +117,20 @@ def test_the_users_cluster_comes_back_after_a_crash(tmp_path):
         assert cluster.minik8s("lab", "stop") == "No lab is on."
 
 
+def test_a_lab_starts_while_a_manifest_keeps_the_api_server_down(tmp_path):
+    manifest = "/etc/kubernetes/manifests/kube-apiserver.yaml"
+    with Supervised(tmp_path) as cluster:
+        cluster.kubectl("create", "configmap", "mine")
+        cluster.minik8s("ssh", "controlplane", f"mv {manifest} /root")
+        eventually(lambda: "apiserver" not in cluster.pids())
+        cluster.minik8s("lab", "start", "first-deployment")
+        assert "mine" not in cluster.kubectl("get", "configmaps")
+        assert cluster.minik8s("lab", "stop") == "Your own cluster is back."
+        eventually(lambda: "apiserver" not in cluster.pids())
+        cluster.minik8s("ssh", "controlplane", f"mv kube-apiserver.yaml {manifest}")
+        eventually(lambda: "mine" in cluster.kubectl("get", "configmaps"))
+
+
 def test_a_set_up_that_fails_gives_the_cluster_back(tmp_path):
     (path := tmp_path / "broken.yaml").write_text(PROBES.replace("image: nginx", "imagePullPolicy: Soon"))
     with Supervised(tmp_path) as cluster:
