@@ -50,9 +50,15 @@ def draw(labs: Mapping[str, Lab], seed: int) -> dict[str, Lab]:
     return {name: chosen[name] for name in order}
 
 
-def share_of(lab: Lab) -> float:
-    """A task's part of the whole, in percent."""
-    return WEIGHTS[lab.domain] / quotas()[lab.domain]
+def shares(labs: Mapping[str, Lab]) -> dict[str, int]:
+    """Each task's part of the whole, in whole percent. What a domain has left over goes to its first tasks."""
+    found = {}
+    for domain, weight in WEIGHTS.items():
+        names = [name for name, lab in labs.items() if lab.domain == domain]
+        for place, name in enumerate(names):
+            each, left_over = divmod(weight, len(names))
+            found[name] = each + 1 if place < left_over else each
+    return found
 
 
 class Mark(NamedTuple):
@@ -67,5 +73,7 @@ class Mark(NamedTuple):
 
 def mark(labs: Mapping[str, Lab], scores: Mapping[str, float], domain: Domain | None = None) -> Mark:
     """A task that has no score, because its checks could not be run, is left out of both sides."""
-    shares = {name: share_of(labs[name]) for name in scores if domain in (None, labs[name].domain)}
-    return Mark(sum(share * scores[name] for name, share in shares.items()), sum(shares.values()))
+    counted = {
+        name: its for name, its in shares(labs).items() if name in scores and domain in (None, labs[name].domain)
+    }
+    return Mark(sum(share * scores[name] for name, share in counted.items()), sum(counted.values()))

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from minik8s.api.errors import ApiError
-from minik8s.cluster.home import ClusterError, Home
+from minik8s.cluster.home import ClusterError, Home, write_private
 
 from . import exam, stage
 from .bench import Bench
@@ -17,6 +17,7 @@ from .practice import begin, print_way_in
 from .session import Session, note_progress
 
 _AT_THE_END = Patience(0.3, 3)
+_SECONDS_OF_GRACE = 60
 
 
 def start(home: Home, seed: int | None) -> None:
@@ -32,10 +33,11 @@ def show_status(home: Home, only: int | None) -> None:
     session, labs = _sitting(home)
     if only is not None and not 1 <= only <= len(labs):
         raise ClusterError(f"the tasks are numbered from 1 to {len(labs)}.")
-    for number, lab in enumerate(labs.values(), 1):
+    shares = exam.shares(labs)
+    for number, (name, lab) in enumerate(labs.items(), 1):
         if only in (None, number):
             # No title, which may name the fault.
-            print(f"Task {number} ({exam.share_of(lab):.0f}%)\n\n{textwrap.indent(lab.task, '  ')}\n")
+            print(f"Task {number} ({shares[name]}%)\n\n{textwrap.indent(lab.task, '  ')}\n")
     print_way_in(home)
     left = session.seconds_left
     print(f"Time left: {_minutes(left)}." if left > 0 else f"Time was up {_minutes(-left)} ago.", end=" ")
@@ -55,7 +57,7 @@ def finish(home: Home) -> None:
                 faults[name] = str(error)
         report = _report(labs, grades, faults, late)
         print(report, flush=True)
-        (kept := home.root / "exam-report.txt").write_text(f"{report}\n", encoding="utf-8")
+        write_private(kept := home.root / "exam-report.txt", f"{report}\n".encode(errors="replace"))
         for name in (name for name, its in grades.items() if its.solved):
             note_progress(home, name, "solved")
         stage.bring_back(home)
@@ -76,10 +78,10 @@ def _report(labs: Mapping[str, Lab], grades: Mapping[str, Grade], faults: Mappin
         lines.append(f"{domain:18}{f'{weight}%':9}{f'{exam.mark(labs, scores, domain).percent}%':8}{repeat or '-'}")
     total = exam.mark(labs, scores).percent
     verdict = "Passed" if total >= exam.PASS_MARK else "Not passed"
-    if late > 60 and total >= exam.PASS_MARK:
+    if late > _SECONDS_OF_GRACE and total >= exam.PASS_MARK:
         verdict = "Over time, or it would have passed"
     lines.append(f"\n{verdict}: {total}%. The pass mark is {exam.PASS_MARK}%.")
-    if late > 60:
+    if late > _SECONDS_OF_GRACE:
         lines.append(f"It was handed in {_minutes(late)} after the two hours, and graded as it was then.")
     return "\n".join(lines)
 

@@ -55,6 +55,7 @@ def test_an_exam_follows_the_weights_and_its_tasks_coexist(seed):
     for one, other in combinations(drawn.values(), 2):
         assert not {*one.monopolises} & {*other.monopolises, *other.needs, "apiserver", "scheduler", "dns"}
         assert not {*other.monopolises} & {*one.needs, "node02"}
+    assert sum(exam.shares(drawn).values()) == 100
     assert list(drawn) == list(exam.draw(dict(reversed(LABS.items())), seed))
     assert exam.mark(drawn, {name: lab.domain != "troubleshooting" for name, lab in drawn.items()}).percent == 70
 
