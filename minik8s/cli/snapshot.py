@@ -50,10 +50,9 @@ def restore(name: Name) -> None:
 @app.command("list")
 def list_() -> None:
     """List the snapshots."""
+    from minik8s.api.tables import table
     from minik8s.api.times import age
     from minik8s.cluster import snapshots
-
-    from .status import print_table
 
     rows = []
     with _locked_home() as home:
@@ -66,7 +65,7 @@ def list_() -> None:
                 rows.append([name, "-", "-", size])
                 print(f"note: {error}", file=sys.stderr)
     if rows:
-        print_table([["NAME", "AGE", "NODES", "SIZE"], *rows])
+        print(table([["NAME", "AGE", "NODES", "SIZE"], *rows]), end="")
     else:
         print("There are no snapshots. Make one with `minik8s snapshot save NAME`.", file=sys.stderr)
 
@@ -92,7 +91,8 @@ def _existing(home: Home, name: str) -> Path:
 
     if not (path := snapshots.path_of(home, name)).exists():
         known = ", ".join(snapshots.names(home))
-        raise ClusterError(f'there is no snapshot "{name}".' + f" The snapshots are: {known}" * bool(known))
+        advice = f" The snapshots are: {known}" if known else ""
+        raise ClusterError(f'there is no snapshot "{name}".{advice}')
     return path
 
 

@@ -10,6 +10,7 @@ from minik8s.api.conditions import is_true
 from minik8s.api.errors import ApiError
 from minik8s.api.objects import name_of
 from minik8s.api.resources import NODES
+from minik8s.api.tables import table
 from minik8s.api.times import age
 from minik8s.cluster.admin import Admin
 from minik8s.cluster.components import APISERVER, COMPONENTS, KUBELET
@@ -90,16 +91,11 @@ def show_status(home: Home, as_json: bool) -> bool:
         print(json.dumps(asdict(status), indent=2))
     elif status.running:
         _print(status)
-        print(*(f"The {name} is down: {why}.\n" for name, why in kept_down(home).items()), sep="", end="")
+        for name, why in kept_down(home).items():
+            print(f"The {name} is down: {why}.")
     else:
         print(f"minik8s is not running. Its state is in {home.root}.")
     return status.running and all(its.state in (RUNNING, STOPPED) for its in status.components.values())
-
-
-def print_table(rows: list[list[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("   ".join(map(str.ljust, row, widths)).rstrip())
 
 
 def _print(status: Status) -> None:
@@ -110,9 +106,7 @@ def _print(status: Status) -> None:
         uptime = "-" if its.uptime is None else age(its.uptime)
         flags = " ".join(f"--{flag}={value}" for flag, value in its.flags.items()) or "-"
         rows.append([name, its.state, str(its.pid or "-"), str(its.port), uptime, str(its.restarts), flags])
-    print_table(rows)
-    if status.nodes:
-        print()
+    print(table(rows), end="\n" if status.nodes else "")
     for state in dict.fromkeys(status.nodes.values()):
         names = [name for name, its in status.nodes.items() if its == state]
         more = f" and {len(names) - _MOST_NODES_NAMED} more" if len(names) > _MOST_NODES_NAMED else ""

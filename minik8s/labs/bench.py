@@ -63,7 +63,8 @@ class Bench:
     def get(self, query: Query) -> Any:
         if (found := self.find(query)) is None:
             namespace = self.locate(query.object or "", query.namespace)[1].namespace
-            raise UnmetError(f"there is no {query.object}" + f" in the namespace {namespace}" * bool(namespace))
+            where = f" in the namespace {namespace}" if namespace else ""
+            raise UnmetError(f"there is no {query.object}{where}")
         return found
 
     def pods(self, text: str, namespace: str | None) -> list[Object]:
@@ -72,10 +73,10 @@ class Bench:
             found = self.get(Query(object=text if "/" in text else f"pod/{text}", namespace=namespace))
             if found["kind"] == PODS.kind:
                 return [found]
-            labels = dig(found, "spec", "selector", "matchLabels") or dig(
-                found, "spec", "template", "metadata", "labels"
-            )
-            text = ",".join(f"{key}={value}" for key, value in (labels or {"": ""}).items())
+            spec = found.get("spec", {})
+            if not (labels := dig(spec, "selector", "matchLabels") or dig(spec, "template", "metadata", "labels")):
+                raise ClusterError(f"{text} is neither a pod nor a workload")
+            text = ",".join(f"{key}={value}" for key, value in labels.items())
         if not (pods := self.find(Query(objects="pods", selector=text, namespace=namespace))):
             raise UnmetError(f"there is no pod with the labels {text}")
         return list(pods[:MOST_PODS])

@@ -11,7 +11,20 @@ from minik8s.api.objects import Object
 
 from .expectations import PLACEHOLDER, expression
 
-LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+class Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        """YAML lets the second of two equal keys win, which would drop an expectation without a word."""
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode) and key.value in seen:
+                raise yaml.MarkedYAMLError(problem=f"{key.value} is given twice", problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+# To kubectl a date is text, and JSON has no other place for it.
+Loader.add_constructor("tag:yaml.org,2002:timestamp", Loader.construct_yaml_str)
 
 
 class Model(BaseModel):
@@ -48,7 +61,7 @@ def _as_list(value: Any) -> Any:
 
 def manifests_in(text: str) -> list[Object]:
     try:
-        documents = [document for document in yaml.load_all(text, LOADER) if document is not None]
+        documents = [document for document in yaml.load_all(text, Loader) if document is not None]
     except yaml.YAMLError as error:
         raise ValueError(f"the manifest is not YAML: {error}") from None
     for document in documents:

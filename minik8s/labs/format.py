@@ -270,7 +270,10 @@ class Lab(Model):
     alternatives: list[Answer] = []
 
     @model_validator(mode="after")
-    def _can_earn_points(self) -> Self:
+    def _has_usable_checks(self) -> Self:
         if all(check.guard for check in self.checks):
             raise ValueError("checks: at least one must not be a guard")
+        names = [check.name for check in self.checks]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f'checks: two have the name "{repeated[0]}"')
         return self

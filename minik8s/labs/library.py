@@ -10,12 +10,16 @@ from pydantic import ValidationError
 
 from minik8s.cluster.home import ClusterError
 
-from .fields import LOADER
+from .fields import Loader
 from .format import Lab
 
 BUILT_IN = Path(__file__).with_name("catalogue")
 _SUFFIXES = (".yaml", ".yml")
-_MESSAGES = {"missing": "this field is required", "extra_forbidden": "there is no such field"}
+_MESSAGES = {
+    "missing": "this field is required",
+    "extra_forbidden": "there is no such field",
+    "model_type": "this must be a mapping of fields",
+}
 
 
 def lab_files() -> dict[str, Path]:
@@ -39,12 +43,11 @@ def find_lab(name_or_path: str) -> Path:
 
 def load(path: Path) -> Lab:
     try:
-        document = yaml.load(path.read_bytes(), _Loader)
+        document = yaml.load(path.read_bytes(), Loader)
     except OSError as error:
         raise ClusterError(f"cannot read {path}: {error.strerror}") from None
     except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise ClusterError(f"{path}{line}: {error.problem}") from None
+        raise ClusterError(_syntax_problem(path, error)) from None
     except (yaml.YAMLError, ValueError) as error:
         raise ClusterError(f"{path} is not YAML in UTF-8: {error}") from None
     try:
@@ -57,15 +60,13 @@ def load(path: Path) -> Lab:
         raise ClusterError("\n".join(problems).replace("Value error, ", "")) from None
 
 
-class _Loader(LOADER):  # type: ignore[misc, valid-type]
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
-        """YAML lets the second of two equal keys win, which would drop an expectation without a word."""
-        seen = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode) and key.value in seen:
-                raise yaml.MarkedYAMLError(problem=f"{key.value} is given twice", problem_mark=key.start_mark)
-            seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
+def _syntax_problem(path: Path, error: yaml.MarkedYAMLError) -> str:
+    """With the line itself, in which a tab or a no-break space shows as an escape."""
+    if not (mark := error.problem_mark):
+        return f"{path}: {error.problem}"
+    lines = path.read_text("utf-8", errors="replace").split("\n")
+    shown = f"\n  {lines[mark.line][:120]!r}" if mark.line < len(lines) else ""
+    return f"{path}, line {mark.line + 1}: {error.problem}{shown}"
 
 
 def _field(value: Any, location: tuple[str | int, ...]) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple, get_args
 
+from minik8s.api.tables import table
 from minik8s.cluster.home import ClusterError, Home
 
 from . import proof, stage
@@ -66,11 +67,9 @@ def show_list(home: Home, only_names: bool) -> None:
         return
     rows = [("NAME", "DOMAIN", "LEVEL", "PROGRESS", "TITLE")]
     rows += [(name, lab.domain, lab.level, progress.get(name, "-"), lab.title) for name, lab in labs.items()]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("   ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+    print(table(rows))
     solved = sum(progress.get(name) == "solved" for name in labs)
-    print(f"\nYou have solved {solved} of {len(labs)}. To begin one: minik8s lab start NAME")
+    print(f"You have solved {solved} of {len(labs)}. To begin one: minik8s lab start NAME")
 
 
 def begin(home: Home, paths: Mapping[str, Path], labs: Mapping[str, Lab], seconds: float | None = None) -> None:
@@ -175,17 +174,21 @@ def stop(home: Home) -> None:
 
 def prove(home: Home, name_or_path: str, only: str) -> bool:
     lab, proved = load(path := find_lab(name_or_path)), True
+    if not (trials := [trial for trial in proof.trials(lab) if only in trial.name]):
+        raise ClusterError(f'no answer has "{only}" in its name.')
     with home.locked():
         refuse_during_exam(home)
         stage.set_aside(home)
         Session.path(home).unlink(missing_ok=True)
         try:
-            for trial in (trial for trial in proof.trials(lab) if only in trial.name):
+            for trial in trials:
                 problem, result = proof.play(home, path.stem, lab, trial, _AFTER_A_SOLUTION)
-                print(f"PROBLEM  {trial.name}: {problem}\n{result}" if problem else f"ok  {trial.name}", flush=True)
-                for failed in (its for its in result.results if not its.passed and not problem):
-                    print(f"      {failed.check.name}: {failed.saw}")
-                proved &= not problem
+                if problem:
+                    proved = False
+                    print(f"PROBLEM  {trial.name}: {problem}\n{result}", flush=True)
+                else:
+                    failures = (f"      {its.check.name}: {its.saw}" for its in result.results if not its.passed)
+                    print(f"ok  {trial.name}", *failures, sep="\n", flush=True)
         finally:
             stage.bring_back(home)
     return proved

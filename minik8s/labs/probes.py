@@ -5,8 +5,9 @@ from typing import Any, assert_never
 from urllib.parse import urlsplit
 
 from minik8s.api.errors import ApiError, UnreachableError
-from minik8s.api.objects import dig, key_of, name_of, uid_of
+from minik8s.api.objects import Object, dig, key_of, name_of, uid_of
 from minik8s.api.resources import PODS
+from minik8s.cluster.home import ClusterError
 
 from .bench import Bench
 from .expectations import UnmetError, Variables, brief, filled, holds, require, summary
@@ -30,6 +31,8 @@ from .format import (
 REQUEST_SECONDS = "1"
 _REVIEWS = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
 _UNKNOWN_HOST = 6
+"""The exit code of curl."""
+_MOST_NAMED = 6
 
 
 def observe(bench: Bench, probe: Probe) -> str:
@@ -82,23 +85,32 @@ def _one_object(bench: Bench, probe: OneObject) -> str:
         raise UnmetError(f"{probe.object} is being deleted")
     if probe.kept and uid_of(obj) != dig(variables["before"], "metadata", "uid"):
         raise UnmetError(f"{probe.object} was deleted and made again")
-    subject = f"{obj['kind']} {summary(obj)}" + " is the same object as at the start" * (
-        probe.kept and not probe.expect
-    )
+    subject = f"{obj['kind']} {summary(obj)}"
+    if probe.kept and not probe.expect:
+        subject += " is the same object as at the start"
     return require(probe.expect, variables, subject, probe.show)
 
 
 def _objects(bench: Bench, probe: Objects) -> str:
     variables, found = _variables(bench, probe), bench.find(_query(probe))
     chosen = [obj for obj in found if not probe.where or holds(probe.where, variables | {"self": obj})]
-    names = ", ".join(map(summary, (chosen or found)[:6])) + ", ..." * (len(chosen or found) > 6)
-    counted = f"{len(chosen)} of {len(found)}" if probe.where and found else len(found)
-    subject = f"{counted} {probe.objects}{f' with {probe.selector}' * bool(probe.selector)}{f': {names}' * bool(names)}"
-    if len(chosen) != probe.count if probe.count is not None else not chosen:
+    subject = _counted(probe, chosen, found)
+    are_as_many = bool(chosen) if probe.count is None else len(chosen) == probe.count
+    if not are_as_many:
         raise UnmetError(subject)
     for obj in chosen:
         require(probe.each, variables | {"self": obj}, f"{obj['kind']} {summary(obj)}")
     return require(probe.expect, variables | {"self": chosen}, subject, probe.show)
+
+
+def _counted(probe: Objects, chosen: list[Object], found: list[Object]) -> str:
+    """As in `1 of 3 pods with app=web: web-0 (Running)`."""
+    text = f"{len(chosen)} of {len(found)}" if probe.where and found else str(len(found))
+    text += f" {probe.objects} with {probe.selector}" if probe.selector else f" {probe.objects}"
+    names = [summary(obj) for obj in chosen or found]
+    if len(names) > _MOST_NAMED:
+        names[_MOST_NAMED:] = ["..."]
+    return f"{text}: {', '.join(names)}" if names else text
 
 
 def _access(bench: Bench, probe: Access) -> str:
@@ -165,9 +177,12 @@ def _judge(probe: Output, variables: Variables, subject: str, output: str, **mor
 def _command(bench: Bench, probe: Command) -> str:
     variables, seen = _variables(bench, probe), ""
     script = filled(probe.run, variables)
-    results = [(probe.node, *bench.on_node(probe.node, script))] if probe.node else []
-    for name, code, output in results or bench.inspect(probe, ["sh", "-c", script]):
-        subject = f"{name} answered" + f" with exit code {code}" * bool(code)
+    if probe.node:
+        results = [(probe.node, *bench.on_node(probe.node, script))]
+    else:
+        results = bench.inspect(probe, ["sh", "-c", script])
+    for name, code, output in results:
+        subject = f"{name} answered with exit code {code}" if code else f"{name} answered"
         if probe.exit not in ("any", code) and not (probe.exit == "failure" and code):
             raise UnmetError(f"{subject}: {brief(output.strip())}")
         seen = _judge(probe, variables, subject, output, exit=code)
@@ -202,6 +217,8 @@ def _request(bench: Bench, probe: Request) -> str:
     headers = (word for name, value in probe.headers.items() for word in ("-H", f"{name}: {value}"))
     command = ["curl", "-sSk", "-m", REQUEST_SECONDS, "-w", "\\n%{http_code}", *headers, url.geturl()]
     if url.scheme == "tcp":
+        if ":" not in url.netloc:  # nc would fail, and that would pass for a request that does not arrive
+            raise ClusterError(f"{url.geturl()} needs a port")
         command = ["nc", "-zv", "-w", REQUEST_SECONDS, *url.netloc.rsplit(":", 1)]
     source = probe.source.model_copy(update={"namespace": probe.source.namespace or probe.namespace})
     for name, code, output in bench.inspect(source, command):
@@ -216,7 +233,8 @@ def _request(bench: Bench, probe: Request) -> str:
         if not probe.arrives:
             raise UnmetError(seen)
         if url.scheme != "tcp":
-            if int(status) != probe.status if probe.status else int(status) >= 400:
+            is_as_wanted = int(status) == probe.status if probe.status else int(status) < 400
+            if not is_as_wanted:
                 raise UnmetError(f"{seen}: {brief(body.strip())}")
             if probe.equals or probe.contains or probe.lacks or probe.expect:
                 seen = _judge(probe, variables, seen, body)

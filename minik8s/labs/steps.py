@@ -118,7 +118,8 @@ def _as_line(step: Apply | Patch | Delete, namespace: str) -> ToolLine:
     match step:
         case Apply():
             elsewhere = any("namespace" in manifest["metadata"] for manifest in manifests_in(step.apply))
-            return ToolLine(command=f"kubectl {f'-n {namespace} ' * (not elsewhere)}apply -f -", stdin=step.apply)
+            kubectl = "kubectl" if elsewhere else f"kubectl -n {namespace}"
+            return ToolLine(command=f"{kubectl} apply -f -", stdin=step.apply)
         case Patch():
             changes = shlex.quote(json.dumps(step.changes))
             return ToolLine(command=f"kubectl -n {step.namespace or namespace} patch {step.patch} -p {changes}")
@@ -144,12 +145,11 @@ def as_typed(steps: Sequence[Step], namespace: str) -> str:
             case ToolLine():
                 return step.command
             case NodeScript():
-                return f"{f'{step.input} | ' * bool(step.input)}minik8s ssh {step.node} -- {quoted(step.run)}"
+                ssh = f"minik8s ssh {step.node} -- {quoted(step.run)}"
+                return f"{step.input} | {ssh}" if step.input else ssh
             case PodScript():
-                container = f" -c {step.container}" * bool(step.container)
-                return (
-                    f"kubectl -n {step.namespace or namespace} exec {step.pod}{container} -- sh -c {quoted(step.run)}"
-                )
+                target = f"{step.pod} -c {step.container}" if step.container else step.pod
+                return f"kubectl -n {step.namespace or namespace} exec {target} -- sh -c {quoted(step.run)}"
         return "# wait for that to take effect"
 
     lines = (f"{name}=$({typed(step)})" if (name := getattr(step, "save", None)) else typed(step) for step in steps)

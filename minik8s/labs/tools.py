@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from minik8s.cluster.components import ADMIN
 from minik8s.cluster.home import ClusterError, Home, write_private
 
 from .copies import check_copies
@@ -148,4 +149,4 @@ def admin_kubeconfig(home: Home, server: str) -> bytes:
     from minik8s.cluster import pki
 
     admin = pki.KeyPair((home.pki / "admin.crt").read_bytes(), (home.pki / "admin.key").read_bytes())
-    return pki.kubeconfig(server, (home.pki / "ca.crt").read_bytes(), "kubernetes-admin", admin)
+    return pki.kubeconfig(server, (home.pki / "ca.crt").read_bytes(), ADMIN, admin)

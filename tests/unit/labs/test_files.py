@@ -4,6 +4,7 @@ from collections import Counter
 import pytest
 
 from minik8s.cluster.home import ClusterError
+from minik8s.labs.fields import manifests_in
 from minik8s.labs.format import ToolLine
 from minik8s.labs.library import BUILT_IN, find_lab, lab_files, load
 from minik8s.labs.steps import as_typed
@@ -64,13 +65,21 @@ def test_a_file_saved_on_windows_reads_the_same(read, content):
         ("kubectl scale", "rm -r", "solution.steps[0]: a command starts with kubectl or helm"),
         ("    expect:", "    expect: 'true'\n    expect:", "mine.yaml, line 14: expect is given twice"),
         ("[Count.]", "[Count.", "mine.yaml, line 15: "),
-        (LAB, "", "mine.yaml: the file: "),
+        ("  why:", "\twhy:", "\n  '\\twhy: It counts.'"),
+        ("hints:", "  - {name: scaled, object: pod/web}\nhints:", 'two have the name "scaled"'),
+        (LAB, "", "mine.yaml: the file: this must be a mapping"),
     ],
 )
 def test_a_mistake_names_the_file_and_the_field(read, old, new, message):
     with pytest.raises(ClusterError) as raised:
         read(LAB.replace(old, new))
     assert message in str(raised.value)
+
+
+def test_a_date_is_text(read):
+    steps = "patch: cm/a\n    with: {day: 2025-01-31}\n  - apply: '{apiVersion: v1, kind: A, metadata: {name: a}, day: 2025-01-31}'"
+    patch, apply = read(LAB.replace("wait: {object: pod/web}", steps)).setup
+    assert patch.changes["day"] == manifests_in(apply.apply)[0]["day"] == "2025-01-31"
 
 
 def test_another_encoding_is_refused(read):
@@ -114,4 +123,3 @@ def test_each_of_our_labs_has_a_wrong_answer_and_starts_without_kubectl():
         assert lab.wrong, name
         lines = [step.command if isinstance(step, ToolLine) else getattr(step, "input", None) for step in lab.setup]
         assert not [line for line in lines if line and line.startswith("kubectl")], name
-        assert len({check.name for check in lab.checks}) == len(lab.checks), name
