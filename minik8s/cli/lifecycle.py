@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import re
 import shlex
 import shutil
 import sys
@@ -11,6 +10,7 @@ from pathlib import Path
 
 from minik8s import KUBERNETES_VERSION
 from minik8s.api.errors import ApiError
+from minik8s.api.objects import name_of
 from minik8s.api.resources import NODES
 from minik8s.cluster import control
 from minik8s.cluster.admin import Admin
@@ -81,7 +81,7 @@ def up(home: Home, options: UpOptions) -> None:
         was_running = running == control.supervisor_of(home)
         notes = _settle(home, old, settings)
     state = "is up" if not was_running else "is already running" if new == old else "now runs with the new options"
-    workers = f"{settings.nodes} worker{'s' * (settings.nodes != 1)}"
+    workers = "1 worker" if settings.nodes == 1 else f"{settings.nodes} workers"
     print(f"minik8s {state}: Kubernetes {KUBERNETES_VERSION} at {settings.server}, with {workers}.")
     if old.ports and not options.port and old.server != settings.server:
         notes.append(f"port {old.ports[APISERVER]} was in use, so the API server has moved. The kubeconfig follows.")
@@ -101,16 +101,12 @@ def _settle(home: Home, old: Settings, settings: Settings) -> list[str]:
     notes += (f"the {name} is stopped: {_WITHOUT[name]}. {_to_start(name)}" for name in settings.stopped)
     notes += (f"the {name} is down: {why}." for name, why in kept_down(home).items())
     with contextlib.suppress(ApiError):
-        hosted = admin.hosted_nodes()
-        notes += (
-            f"the node {name} is stopped, or its kubelet fails. {_to_start(f'node/{name}')}"
-            for name in hosted
-            if not hosted[name]
-        )
-        for node in admin.request("GET", NODES.path())["items"] if settings.nodes < old.nodes else ():
-            name = node["metadata"]["name"]
-            if name not in hosted and re.fullmatch(r"node\d+", name) and int(name[4:]) <= old.nodes:
-                admin.request("DELETE", NODES.path(name=name))
+        for name, is_running in admin.hosted_nodes().items():
+            if not is_running:
+                notes.append(f"the node {name} is stopped, or its kubelet fails. {_to_start(f'node/{name}')}")
+    with contextlib.suppress(ApiError):
+        if settings.nodes < old.nodes:
+            _delete_nodes(admin, {f"node{number:02}" for number in range(settings.nodes + 1, old.nodes + 1)})
     if Session.path(home).exists():
         notes.append(f"a lab or an exam is on. To get your own cluster back: {_own_command()} lab stop")
     if settings.speed != 1:
@@ -118,6 +114,11 @@ def _settle(home: Home, old: Settings, settings: Settings) -> list[str]:
     for component, flags in settings.flags.items():
         notes.append(f"the {component} has {' '.join(f'--{name}={value}' for name, value in flags.items())}.")
     return notes
+
+
+def _delete_nodes(admin: Admin, names: set[str]) -> None:
+    for name in names.intersection(map(name_of, admin.request("GET", NODES.path())["items"])):
+        admin.request("DELETE", NODES.path(name=name))
 
 
 def _print_next_steps(home: Home) -> None:
@@ -133,9 +134,8 @@ def _print_next_steps(home: Home) -> None:
 
 def _own_command() -> str:
     """As the user must type it: after `make run`, it is not on the PATH."""
-    return (
-        shlex.quote(sys.argv[0]) if Path(sys.argv[0]).name == "minik8s" and not shutil.which("minik8s") else "minik8s"
-    )
+    is_off_path = Path(sys.argv[0]).name == "minik8s" and not shutil.which("minik8s")
+    return shlex.quote(sys.argv[0]) if is_off_path else "minik8s"
 
 
 def _to_start(target: str) -> str:

@@ -1,5 +1,6 @@
 """The commands and their options. Each imports what it needs when it runs, so that none waits for the others'."""
 
+import io
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -24,7 +25,6 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.add_typer(snapshot.app, name="snapshot")
-
 app.add_typer(labs.lab, name="lab")
 app.add_typer(labs.exam, name="exam")
 
@@ -260,6 +260,8 @@ def _existing_home() -> Home:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding != "utf-8":
+        sys.stdout.reconfigure(errors="backslashreplace")  # a lab or an object may hold any character
     try:
         app(prog_name="minik8s")
     except (ClusterError, ApiError, OSError) as error:

@@ -8,6 +8,7 @@ import json
 import select
 import socket
 import ssl
+import textwrap
 import time
 from collections.abc import Mapping
 from functools import cached_property
@@ -90,7 +91,7 @@ class Admin:
     def require_node(self, name: str) -> bool:
         """Whether it is switched on."""
         if name not in (hosted := self.hosted_nodes()):
-            names = ", ".join(list(hosted)[:10]) + ", ..." * (len(hosted) > 10)
+            names = textwrap.shorten(", ".join(hosted), 100, placeholder=" ...")
             raise ClusterError(f'there is no node "{name}". The nodes are: {names}')
         return hosted[name]
 

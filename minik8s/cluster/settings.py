@@ -47,7 +47,11 @@ class Settings:
             for name, value in stored.items():
                 if type(value) is not type(defaults.get(name)) and (name, type(value)) != ("speed", int):
                     raise ValueError(f"{name} cannot be {json.dumps(value)}")
-            return cls(**stored)
+            settings = cls(**stored)
+            ipaddress.IPv4Network(settings.pod_range)
+            if not all(type(port) is int and 0 <= port <= 65535 for port in settings.ports.values()):
+                raise ValueError(f"ports cannot be {json.dumps(settings.ports)}")
+            return settings
         except FileNotFoundError:
             return cls()
         except (ValueError, TypeError, AttributeError) as error:

@@ -17,7 +17,10 @@ _FILE_FLAGS = (
     *("--client-certificate", "--client-key", "--certificate-authority", "--values", "--set-file", "--destination"),
 )
 _FILE_FORMATS = ("jsonpath-file=", "go-template-file=", "custom-columns-file=")
-_ELSEWHERE = ("-s", "--server", "--kube-apiserver", "--post-renderer", "--enable-helm", "--enable-alpha-plugins")
+_OFF_THE_NODE = (
+    *("--server", "--kube-apiserver", "--post-renderer"),
+    *("--enable-helm", "--enable-alpha-plugins", "--load-restrictor"),
+)
 _OWN_KUBECONFIGS = ("/etc/kubernetes/admin.conf", "/etc/kubernetes/super-admin.conf", "/root/.kube/config")
 _WITH_VALUE = (*_FILE_FLAGS, "-k", "--kustomize", "--kubeconfig", "-n", "--namespace", "-c", "--container", "-o")
 
@@ -46,7 +49,9 @@ def _with_copies(name: str, words: deque[str], copies: Copies) -> Iterator[str]:
         flag, equals, value = word.partition("=")
         if word[:2] in ("-f", "-k") and len(flag) > 2 and "logs" not in operands:
             flag, equals, value = word[:2], "=", word[2:]
-        if flag in _ELSEWHERE or flag == "--load-restrictor":
+        if name == "kubectl" and word.startswith("-s"):  # to helm it is --show-only
+            flag = "--server"
+        if flag in _OFF_THE_NODE:
             raise ClusterError(f"{flag} cannot be used on a node")
         if flag in _WITH_VALUE and (equals or words) and not (flag == "-f" and "logs" in operands):
             yield from _flag(flag, value if equals else words.popleft(), copies)

@@ -23,6 +23,7 @@ NOT_TYPED = (
     "this is your own program, and runs only as you typed it: not from a script, an alias or a loop, and not with "
     "words that come from the node, such as those of a glob or of $(...)"
 )
+_CONTROLS = re.compile(rb"\x1b(?!\[[0-9;]*[mHJK])|\x05|\xc2[\x80-\x9f]")
 
 
 class _AbandonedError(Exception):
@@ -89,10 +90,10 @@ class Errand:
             piped.write(unpacked(given or ""))
             piped.seek(0)
             stdin = None if given is None else piped
-            with subprocess.Popen(argv, -1, None, stdin, stdout, stderr, cwd=cwd, env=environment) as child:
+            with subprocess.Popen(argv, stdin=stdin, stdout=stdout, stderr=stderr, cwd=cwd, env=environment) as child:
                 try:
                     self._relay({pipe.fileno(): fd for fd, pipe in ((1, child.stdout), (2, child.stderr)) if pipe})
-                    return _wait(child, patiently=is_editor)
+                    return (_wait_for_editor(child) if is_editor else child.wait()) & 255
                 finally:
                     child.kill()
 
@@ -108,11 +109,11 @@ class Errand:
                     del pipes[ready]
 
 
-def _wait(child: subprocess.Popen[bytes], *, patiently: bool) -> int:
-    """An editor has its own use for Ctrl-C."""
+def _wait_for_editor(editor: subprocess.Popen[bytes]) -> int:
+    """It has its own use for Ctrl-C."""
     while True:
-        with contextlib.suppress(*[KeyboardInterrupt] * patiently):
-            return child.wait() & 255
+        with contextlib.suppress(KeyboardInterrupt):
+            return editor.wait()
 
 
 def show(output: Object) -> None:
@@ -124,6 +125,3 @@ def show(output: Object) -> None:
 def harmless(data: bytes) -> bytes:
     """Keeps colours and clearing. Other control sequences can make a terminal answer, as if the user had typed."""
     return _CONTROLS.sub(b"?", data)
-
-
-_CONTROLS = re.compile(rb"\x1b(?!\[[0-9;]*[mHJK])|\x05|\xc2[\x80-\x9f]")

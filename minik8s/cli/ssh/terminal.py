@@ -14,6 +14,8 @@ from minik8s.cluster.nodes import CHUNK, Login, logged_in
 from .errand import Errand, harmless, show
 from .typed import Typed
 
+_STDIN = 0
+
 
 def ssh(home: Home, node: str, words: list[str]) -> int:
     """As with the real ssh, the words are joined into one line for the node's shell."""
@@ -50,19 +52,21 @@ class _Terminal:
     def _next(self) -> Object:
         login = self._login
         while not login.arrived:
-            if login.socket in select.select([login.socket, *[sys.stdin] * self._wants_input], [], [])[0]:
+            sources = [login.socket.fileno(), _STDIN] if self._wants_input else [login.socket.fileno()]
+            if login.socket.fileno() in select.select(sources, [], [])[0]:
                 login.read()
             else:
                 self._wants_input = False
-                login.send("input", data=packed(os.read(sys.stdin.fileno(), CHUNK)))
+                login.send("input", data=packed(os.read(_STDIN, CHUNK)))
         return login.arrived.popleft()
 
     def _prompt(self, prompt: Object) -> None:
         self._wants_input = False
         self._use_readline(prompt["id"])
+        text = harmless(prompt["text"].encode()).decode().replace("\0", "")
         shown = re.sub(
-            r"\x1b\[[0-9;]*m", "\x01\\g<0>\x02", harmless(prompt["text"].encode()).decode().replace("\0", "")
-        )
+            r"\x1b\[[0-9;]*m", "\x01\\g<0>\x02", text
+        )  # these marks tell readline that a colour has no width
         line: str | None
         try:
             line = input(shown) + "\n"

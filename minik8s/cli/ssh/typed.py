@@ -71,7 +71,8 @@ def _simple_commands(text: str) -> Iterator[list[str]]:
         if token["redirect"]:
             redirect = token["redirect"].lstrip("0123456789")
         elif token["word"] and redirect:
-            delimiters += [re.sub(r"""['"\\]""", "", token["word"])] * (redirect in ("<<", "<<-"))
+            if redirect in ("<<", "<<-"):
+                delimiters.append(re.sub(r"""['"\\]""", "", token["word"]))
             redirect = ""
         elif token["word"]:
             words.append(token["word"])

@@ -61,7 +61,18 @@ def test_settings_are_remembered(tmp_path):
     assert Settings.load(Home(tmp_path)) == settings
 
 
-@pytest.mark.parametrize("text", ["", "[]", '{"nodes": "many"}', '{"colour": 1}', '{"flags": {"scheduler": 1}}'])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "[]",
+        '{"nodes": "many"}',
+        '{"colour": 1}',
+        '{"flags": {"scheduler": 1}}',
+        '{"pod_range": "all"}',
+        '{"ports": {"apiserver": "6443"}}',
+    ],
+)
 def test_damaged_settings_are_explained(tmp_path, text):
     Home(tmp_path).settings.write_text(text)
     with pytest.raises(ClusterError, match="is damaged"):

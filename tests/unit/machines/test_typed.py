@@ -2,6 +2,7 @@
 
 import pytest
 
+from minik8s.cli.ssh.commands import for_host
 from minik8s.cli.ssh.copies import Copies
 from minik8s.cli.ssh.errand import harmless
 from minik8s.cli.ssh.typed import Typed
@@ -32,6 +33,15 @@ def test_a_command_runs_once():
         ["vi", "notes"],
         None,
     ]
+
+
+def test_dash_s_names_a_server_only_to_kubectl(tmp_path, monkeypatch):
+    monkeypatch.setattr("shutil.which", lambda name: f"/bin/{name}")
+    copies = Copies(tmp_path, "/", lambda path: {})
+    assert for_host(["helm", "template", "-s", "a.yaml"], copies) == ["/bin/helm", "template", "-s", "a.yaml"]
+    for words in (["-s", "other"], ["-s=other"], ["-sother"], ["--server=other"]):
+        with pytest.raises(ClusterError, match="--server cannot be used"):
+            for_host(["kubectl", "get", "pods", *words], copies)
 
 
 def test_copies_stay_in_their_folder(tmp_path):
