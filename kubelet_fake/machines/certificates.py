@@ -33,7 +33,7 @@ class Identity(NamedTuple):
 
 _ADDRESS = Machine(0).address
 _ETCD_HOSTS = (CONTROL_PLANE, "localhost", _ADDRESS, "127.0.0.1", "::1")
-_API_NAMES = [".".join(["kubernetes", "default", "svc", "cluster.local"][:end]) for end in range(1, 5)]
+_API_NAMES = ("kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc.cluster.local")
 PAIRS = {
     "apiserver": Identity("kube-apiserver", hosts=(CONTROL_PLANE, *_API_NAMES, "10.96.0.1", _ADDRESS), is_client=False),
     "apiserver-etcd-client": Identity("kube-apiserver-etcd-client", "etcd/ca"),
@@ -76,8 +76,9 @@ def authority_pem(stem: str) -> bytes:
 def issue(identity: Identity, label: str) -> bytes:
     """A certificate for a year, whose key is `key_pem(label)`."""
     builder = _begin(_subject(identity.name, identity.group), label, days=365, is_authority=False)
-    usages = [ExtendedKeyUsageOID.SERVER_AUTH] * bool(identity.hosts)
-    usages += [ExtendedKeyUsageOID.CLIENT_AUTH] * identity.is_client
+    usages = [ExtendedKeyUsageOID.SERVER_AUTH] if identity.hosts else []
+    if identity.is_client:
+        usages.append(ExtendedKeyUsageOID.CLIENT_AUTH)
     builder = builder.add_extension(x509.ExtendedKeyUsage(usages), critical=False)
     if identity.hosts:
         names = (
@@ -134,9 +135,8 @@ def _subject(name: str, group: str = "") -> x509.Name:
 
 def _begin(subject: x509.Name, label: str, *, days: int, is_authority: bool) -> x509.CertificateBuilder:
     now, serial = datetime.now(UTC), x509.random_serial_number() >> 96
-    span = now - timedelta(minutes=5), now + timedelta(days=days)
     builder = x509.CertificateBuilder(None, subject, _key(label).public_key(), serial + 1)
-    builder = builder.not_valid_before(span[0]).not_valid_after(span[1])
+    builder = builder.not_valid_before(now - timedelta(minutes=5)).not_valid_after(now + timedelta(days=days))
     return builder.add_extension(x509.BasicConstraints(is_authority, None), critical=True)
 
 

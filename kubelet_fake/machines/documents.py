@@ -1,7 +1,6 @@
 """Reads a node's text and YAML files, which a user may have filled with anything."""
 
-import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import orjson
@@ -11,7 +10,7 @@ from minik8s.api.objects import Object
 
 from ..system.files import Files
 
-LARGEST, MOST_ALIASES = 64 * 1024, 20
+LARGEST = 64 * 1024
 
 
 class FaultError(Exception):
@@ -61,9 +60,9 @@ def entries(document: Any, *path: str) -> list[Object]:
 @lru_cache(maxsize=256)
 def _parse(text: str) -> bytes | str:
     """JSON, or what is wrong."""
-    if len(text) > LARGEST or len(re.findall(r"[\s\[{,:]\*\w", text)) > MOST_ALIASES:
-        return "yaml: the document is too large, or has too many aliases"
     try:
+        if len(text) > LARGEST or _size_without_aliases(text) > 4 * LARGEST:
+            return "yaml: the document is too large, or has too many aliases"
         document = next(yaml.safe_load_all(text), None)
         if not isinstance(document, dict):
             return "yaml: the document is not a mapping"
@@ -72,3 +71,18 @@ def _parse(text: str) -> bytes | str:
         return f"yaml: line {error.problem_mark.line + 1 if error.problem_mark else 1}: {error.problem}"
     except (yaml.YAMLError, TypeError, ValueError, LookupError, AttributeError, RecursionError):
         return "yaml: the document cannot be converted to JSON"
+
+
+def _size_without_aliases(text: str) -> int:
+    """About how long the first document is once each alias is written out. A few lines can make that gigabytes."""
+
+    @cache
+    def size(node: yaml.Node) -> int:
+        if isinstance(node, yaml.MappingNode):
+            return 1 + sum(size(key) + size(value) for key, value in node.value)
+        if isinstance(node, yaml.SequenceNode):
+            return 1 + sum(map(size, node.value))
+        return 1 + len(node.value)
+
+    root = next(yaml.compose_all(text, yaml.SafeLoader), None) if "&" in text else None
+    return size(root) if root else len(text)
