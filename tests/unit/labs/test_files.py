@@ -77,7 +77,8 @@ def test_a_mistake_names_the_file_and_the_field(read, old, new, message):
 
 
 def test_a_date_is_text(read):
-    steps = "patch: cm/a\n    with: {day: 2025-01-31}\n  - apply: '{apiVersion: v1, kind: A, metadata: {name: a}, day: 2025-01-31}'"
+    manifest = "{apiVersion: v1, kind: A, metadata: {name: a}, day: 2025-01-31}"
+    steps = f"{{patch: cm/a, with: {manifest}}}\n  - apply: '{manifest}'"
     patch, apply = read(LAB.replace("wait: {object: pod/web}", steps)).setup
     assert patch.changes["day"] == manifests_in(apply.apply)[0]["day"] == "2025-01-31"
 
