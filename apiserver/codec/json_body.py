@@ -3,11 +3,12 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import orjson
 
-from .limits import DEEPEST_NESTING, check_nesting
+from .limits import DEEPEST_NESTING, MOST_NAMED, check_nesting, extended
 
 
 def parse_json(body: bytes) -> tuple[Any, list[str]]:
@@ -21,15 +22,17 @@ def parse_json(body: bytes) -> tuple[Any, list[str]]:
     # Every key has a colon, so only a body with more colons than its value can have lost one.
     if body.count(b":") <= orjson.dumps(value).count(b":"):
         return value, []
-    return value, list(_duplicates(json.loads(body, object_pairs_hook=tuple), ""))
+    paths = _duplicates(json.loads(body, object_pairs_hook=tuple), "")
+    return value, [path.removeprefix(".") for path in islice(paths, MOST_NAMED)]
 
 
 def _duplicates(value: Any, path: str) -> Iterator[str]:
+    """Here an object is a tuple of its pairs."""
     if isinstance(value, tuple):
-        prefix = f"{path}." if path else ""
-        yield from (prefix + key for key, count in Counter(key for key, _ in value).items() if count > 1)
+        counts = Counter(key for key, _ in value)
+        yield from (extended(path, f".{key}") for key, count in counts.items() if count > 1)
         for key, child in dict(value).items():
-            yield from _duplicates(child, prefix + key)
+            yield from _duplicates(child, extended(path, f".{key}"))
     elif isinstance(value, list):
         for index, item in enumerate(value):
-            yield from _duplicates(item, f"{path}[{index}]")
+            yield from _duplicates(item, extended(path, f"[{index}]"))

@@ -14,6 +14,8 @@ from .json_body import parse_json
 from .limits import DEEPEST_NESTING, check_nesting, too_deep
 
 MAGIC = b"k8s\0"
+_NOTHING = memoryview(b"")
+_VARINT, _FIXED64, _SIZED, _FIXED32 = 0, 1, 2, 5
 _SCHEMA = "apiextensions.v1.JSONSchemaProps"
 
 Wire = int | memoryview
@@ -36,9 +38,6 @@ def parse_protobuf(body: bytes, type_name: str) -> Object:
     return value
 
 
-_NOTHING = memoryview(b"")
-
-
 def _varint(data: memoryview, position: int) -> tuple[int, int]:
     number = 0
     for shift in range(0, 70, 7):
@@ -50,20 +49,25 @@ def _varint(data: memoryview, position: int) -> tuple[int, int]:
 
 
 def _fields(data: Wire) -> Iterator[tuple[int, Wire]]:
+    """The number and the content of each field of a message."""
     data, position = _bytes(data), 0
     while position < len(data):
         tag, position = _varint(data, position)
         number, wire_type = tag >> 3, tag & 7
-        if not number or wire_type not in (0, 1, 2, 5):
+        if not number or wire_type not in (_SIZED, _VARINT, _FIXED64, _FIXED32):
             raise ValueError(f"illegal tag {number} (wire type {wire_type})")
-        size, position = _varint(data, position) if wire_type in (0, 2) else (8 if wire_type == 1 else 4, position)
-        if wire_type == 0:
-            yield number, size
-        elif (end := position + size) <= len(data):
-            yield number, data[position:end]
-            position = end
+        if wire_type == _VARINT:
+            value, position = _varint(data, position)
+            yield number, value
+            continue
+        if wire_type == _SIZED:
+            size, position = _varint(data, position)
         else:
+            size = 8 if wire_type == _FIXED64 else 4
+        if (end := position + size) > len(data):
             raise ValueError("unexpected EOF")
+        yield number, data[position:end]
+        position = end
 
 
 def _bytes(wire: Wire) -> memoryview:
@@ -75,7 +79,7 @@ def _bytes(wire: Wire) -> memoryview:
 def _integer(wire: Wire) -> int:
     if not isinstance(wire, int):
         raise TypeError("wrong wire type: bytes where a number belongs")
-    return wire - (wire >> 63 << 64)
+    return wire - 2**64 if wire >= 2**63 else wire
 
 
 def _text(wire: Wire) -> str:
@@ -83,7 +87,8 @@ def _text(wire: Wire) -> str:
 
 
 def _time(parts: dict[int, Wire], spell: Callable[[float], str]) -> str | None:
-    return spell(_integer(parts.get(1, 0)) + _integer(parts.get(2, 0)) // 1000 / 1e6) if parts else None
+    seconds, nanoseconds = _integer(parts.get(1, 0)), _integer(parts.get(2, 0))
+    return spell(seconds + nanoseconds // 1000 / 1e6) if parts else None
 
 
 def _embedded_json(parts: dict[int, Wire]) -> Any:

@@ -1,5 +1,6 @@
 """YAML as Kubernetes reads it: version 1.1, with nothing that JSON could not hold."""
 
+import base64
 import math
 import re
 from dataclasses import dataclass, field
@@ -8,7 +9,7 @@ from typing import Any
 import orjson
 import yaml
 
-from .limits import DEEPEST_NESTING, LARGEST_BODY, check_nesting, too_deep
+from .limits import DEEPEST_NESTING, LARGEST_BODY, LONGEST_PATH, MOST_NAMED, check_nesting, too_deep
 
 _TRUE = "y Y yes Yes YES true True TRUE on On ON"
 _FALSE = "n N no No NO false False FALSE off Off OFF"
@@ -16,6 +17,8 @@ _WORDS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), Fals
 _NULLS = ("", "~", "null", "Null", "NULL")
 _INTEGER = re.compile(r"([-+]?)(0x[0-9a-f]{1,16}|0b[01]{1,64}|0o?[0-7]{1,22}|0|[1-9][0-9]{0,19})", re.IGNORECASE)
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
+_NOT_FINITE = re.compile(r"[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)")
+_TAG_DIRECTIVE, _MOST_TAG_DIRECTIVES = re.compile(rb"%TAG[ \t]+!"), 1000
 _MERGE, _NO_KEY = object(), object()
 
 
@@ -28,6 +31,11 @@ class _Open:
     size_before: int
     key: Any = _NO_KEY
     given: set[str] = field(default_factory=set)
+
+    @property
+    def step(self) -> str:
+        """The way to the part that is being read."""
+        return f"[{len(self.value)}]" if isinstance(self.value, list) else f".{str(self.key)[:LONGEST_PATH]}"
 
 
 class _Reader:
@@ -85,26 +93,41 @@ class _Reader:
                     raise ValueError("map merge requires map or sequence of maps as the value")
                 parent.value.update(merged)
             return
-        if parent.key in parent.given:
-            steps = (f"[{len(o.value)}]" if isinstance(o.value, list) else f".{o.key}" for o in self.open[1:])
-            self.duplicates.append("".join(steps).removeprefix("."))
+        if parent.key in parent.given and len(self.duplicates) < MOST_NAMED:
+            path = "".join(outer.step for outer in self.open[1:])
+            self.duplicates.append(path.removeprefix(".")[:LONGEST_PATH])
         parent.given.add(parent.key)
         parent.value[parent.key] = value
 
 
 def _scalar(event: yaml.ScalarEvent) -> Any:
-    text: str = event.value
-    if not event.implicit[0] and (event.tag or "").rpartition(":")[2] not in ("int", "float", "bool", "null"):
-        return text
+    if event.tag is None:
+        is_unquoted = event.implicit[0]
+        return _unquoted(event.value) if is_unquoted else event.value
+    match event.tag.rpartition(":")[2]:
+        case "int" | "float" | "bool" | "null" as type_:
+            if isinstance(value := _unquoted(event.value), str):
+                raise ValueError(f"cannot decode !!str `{value[:100]}` as a !!{type_}")
+            return value
+        case "binary":
+            return base64.b64decode(event.value.replace("\n", ""), validate=True).decode(errors="replace")
+    return event.value
+
+
+def _unquoted(text: str) -> Any:
     if text in _WORDS or text in _NULLS:
         return _WORDS.get(text)
-    digits = text.replace("_", "") if text[0] != "_" else text
+    if text[0] not in "+-.0123456789":
+        return _MERGE if text == "<<" else text
+    if _NOT_FINITE.fullmatch(text):
+        raise ValueError(f"unsupported value: {text}")
+    digits = text.replace("_", "")
     if integer := _INTEGER.fullmatch(digits):
         number = int(digits, 8 if re.fullmatch("0[0-7]+", integer[2]) else 0)
         return number if -(2**63) <= number < 2**64 else float(number)
     if _FLOAT.fullmatch(digits) and math.isfinite(real := float(digits)):
         return int(real) if real.is_integer() and abs(real) < 2**63 else real
-    return _MERGE if text == "<<" else text
+    return text
 
 
 def parse_yaml(body: bytes) -> tuple[Any, list[str]]:
@@ -112,6 +135,9 @@ def parse_yaml(body: bytes) -> tuple[Any, list[str]]:
     reader = _Reader()
     documents = reader.open[0].value
     try:
+        # libyaml compares each with all those before it. The zeros are those of UTF-16.
+        if len(_TAG_DIRECTIVE.findall(body.replace(b"\0", b""))) > _MOST_TAG_DIRECTIVES:
+            raise ValueError(f"more than {_MOST_TAG_DIRECTIVES} %TAG directives")
         for event in yaml.parse(body, yaml.CSafeLoader):
             reader.read(event)
             if documents and documents[-1] is not None:
@@ -132,8 +158,9 @@ def dump_yaml(json_text: bytes) -> bytes:
 class _Dumper(yaml.CSafeDumper):
     """Quotes the words and numbers that Kubernetes would not read as text, though PyYAML would."""
 
+    def represent_str(self, text: str) -> yaml.ScalarNode:
+        is_text = _NOT_FINITE.fullmatch(text) is None and isinstance(_unquoted(text), str)
+        return self.represent_scalar("tag:yaml.org,2002:str", text, None if is_text else "'")
 
-_Dumper.add_implicit_resolver("tag:yaml.org,2002:bool", re.compile("^[yYnN]$"), list("yYnN"))
-_Dumper.add_implicit_resolver(
-    "tag:yaml.org,2002:float", re.compile(f"^({_FLOAT.pattern}|0o[0-7]+)$"), list("-+.0123456789")
-)
+
+_Dumper.add_representer(str, _Dumper.represent_str)

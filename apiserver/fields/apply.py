@@ -1,8 +1,9 @@
 """Server-side apply: merge what a manager wants, drop what it no longer wants, and refuse to take from others."""
 
-import functools
 from collections import Counter
 from collections.abc import Iterator
+from itertools import groupby, islice
+from operator import itemgetter
 from typing import Any
 
 import orjson
@@ -10,10 +11,12 @@ import orjson
 from minik8s.api.errors import ApiError
 from minik8s.api.objects import Object, annotations_of
 
+from ..codec.json_body import parse_json
+from ..codec.limits import MOST_NAMED, extended
 from ..schema.shape import ANY, Shape
 from .compare import applied_fields, compare, is_granular, is_named, item_step, parts
 from .managers import NEVER_OWNED, Manager, changes, disown, entries_of, set_entries
-from .sets import Fields, difference, intersection, is_member, paths, spell, union, without_subtrees
+from .sets import Fields, difference, intersection, is_member, paths, spell, union, union_of, without_subtrees
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
@@ -25,7 +28,7 @@ def apply(
     wanted = without_subtrees(applied_fields(config, shape), ignored)
     mine = next((entry for entry in entries_of(live) if manager.wrote(entry)), {})
     others = [entry for entry in entries_of(live) if entry is not mine]
-    still_owned = functools.reduce(union, (entry.get("fieldsV1") for entry in others), wanted)
+    still_owned = union_of([wanted, *(entry.get("fieldsV1") for entry in others)])
     result: Object = _prune(_merge(live, config, shape), shape, mine.get("fieldsV1"), still_owned)
     changed, removed = changes(live, result, shape, ignored)
     if not force:
@@ -87,21 +90,22 @@ def _prune(value: Any, shape: Shape, owned_before: Fields | None, owned_now: Fie
 
 
 def _refuse_conflicts(others: list[Object], changed: Fields | None) -> None:
-    contested = {_describe(entry): list(paths(intersection(entry.get("fieldsV1"), changed))) for entry in others}
+    contested = {_describe(entry): intersection(entry.get("fieldsV1"), changed) for entry in others}
+    found = ((owner, path) for owner in sorted(contested) for path in paths(contested[owner]))
+    if not (conflicts := list(islice(found, MOST_NAMED))):
+        return
     causes = [
         {"reason": "FieldManagerConflict", "message": f"conflict with {owner}", "field": path}
-        for owner, fields in sorted(contested.items())
-        for path in fields
+        for owner, path in conflicts
     ]
     if len(causes) == 1:
         summary = f"1 conflict: {causes[0]['message']}: {causes[0]['field']}"
     else:
-        lists = (
-            "\n- ".join([f"conflicts with {owner}:", *fields]) for owner, fields in sorted(contested.items()) if fields
-        )
-        summary = f"{len(causes)} conflicts: " + "\n".join(lists)
-    if causes:
-        raise ApiError(409, "Conflict", f"Apply failed with {summary}", {"causes": causes})
+        lines = []
+        for owner, theirs in groupby(conflicts, key=itemgetter(0)):
+            lines += [f"conflicts with {owner}:", *(f"- {path}" for _, path in theirs)]
+        summary = f"{len(causes)} conflicts: " + "\n".join(lines)
+    raise ApiError(409, "Conflict", f"Apply failed with {summary}", {"causes": causes})
 
 
 def _describe(entry: Object) -> str:
@@ -115,8 +119,8 @@ def _held_by_client_side_apply(live: Object, shape: Shape, manager: Manager) -> 
     if manager.name != "kubectl":
         return None
     try:
-        last = orjson.loads(annotations_of(live).get(LAST_APPLIED, ""))
-    except orjson.JSONDecodeError:
+        last, _ = parse_json(annotations_of(live).get(LAST_APPLIED, "").encode())
+    except (ValueError, ApiError):  # anyone can write anything into an annotation
         return None
     return difference(applied_fields(last, shape), union(*compare(last, live, shape)))
 
@@ -141,4 +145,4 @@ def ambiguities(value: Any, shape: Shape, path: str = "") -> Iterator[str]:
             yield f"{path}: duplicate entries for key {spell(step)}"
     for step, (child, child_shape) in parts(value, shape).items():
         if not child_shape.atomic:
-            yield from ambiguities(child, child_shape, path + spell(step))
+            yield from ambiguities(child, child_shape, extended(path, spell(step)))

@@ -5,10 +5,12 @@ to an item of a set. A leaf is a member; a node with children is a member only i
 None is the empty set. No function here changes its arguments.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import orjson
+
+from ..codec.limits import extended
 
 Fields = dict[str, Any]
 SELF = "."
@@ -33,6 +35,17 @@ def union(left: Fields | None, right: Fields | None) -> Fields | None:
     for step, child in _explicit(right).items():
         merged[step] = union(merged.get(step), child)
     return merged
+
+
+def union_of(sets: Iterable[Fields | None]) -> Fields | None:
+    """Joins them by halves. One by one, it would copy the growing result for each."""
+    match list(sets):
+        case []:
+            return None
+        case [only]:
+            return only
+        case several:
+            return union(union_of(several[::2]), union_of(several[1::2]))
 
 
 def difference(left: Fields | None, right: Fields | None) -> Fields | None:
@@ -84,7 +97,7 @@ def paths(fields: Fields | None, prefix: str = "") -> Iterator[str]:
     """The members as people read them: `.spec.containers[name="web"].image`."""
     for step, child in sorted((fields or {}).items()):
         if step != SELF:
-            path = prefix + spell(step)
+            path = extended(prefix, spell(step))
             if is_member(child):
                 yield path
             yield from paths(child, path)

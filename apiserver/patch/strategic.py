@@ -8,9 +8,10 @@ from typing import Any
 
 import orjson
 
-from minik8s.api.errors import ApiError, bad_request
+from minik8s.api.errors import ApiError, bad_request, too_large
 from minik8s.api.objects import Object
 
+from ..codec.limits import LARGEST_BODY
 from ..schema.shape import ANY, Shape
 
 _ORDER, _REMOVE = "$setElementOrder/", "$deleteFromPrimitiveList/"
@@ -37,7 +38,8 @@ def strategic_merge(target: Object, patch: Object, shape: Shape) -> Object:
             merged[name] = _merge_value(merged.get(name), value, shape.child(name))
     for name, order in patch.items():
         if name.startswith(_ORDER) and isinstance(items := merged.get(field := name.removeprefix(_ORDER)), list):
-            merged[field] = _ordered(items, _list(order), target.get(field) or [], shape.child(field).merge_key)
+            original = target[field] if isinstance(target.get(field), list) else []
+            merged[field] = _ordered(items, _list(order), original, shape.child(field).merge_key)
     return merged
 
 
@@ -71,23 +73,35 @@ def _merge_list(old: list[Any], patch: list[Any], shape: Shape) -> list[Any]:
         raise bad_request(f"unknown patch type: {unknown[0]}")
     deleted = {_identity(item, key) for item in patch if _directive(item) == "delete"}
     kept = [item for item in old if _identity(item, key) not in deleted]
-    merged = list(kept)
-    positions = {_identity(item, key): index for index, item in reversed(list(enumerate(merged)))}
-    for item in changes:
-        position = positions.setdefault(_identity(item, key), len(merged))
+    return _ordered(_with_changes(kept, changes, shape), changes, kept, key)
+
+
+def _with_changes(items: list[Any], changes: list[Any], shape: Shape) -> list[Any]:
+    """Each change goes into the first item with its key, or else to the end."""
+    merged, positions = list(items), _positions(items, shape.merge_key)
+    changed, merged_again = set(), 0
+    for change in changes:
+        position = positions.setdefault(_identity(change, shape.merge_key), len(merged))
         if position == len(merged):
             merged.append(None)
-        merged[position] = _merge_value(merged[position], item, shape.element or ANY)
-    return _ordered(merged, changes, kept, key)
+        elif position in changed:
+            # A change costs as much as its item is large, so thousands to one large item would take hours.
+            merged_again += len(orjson.dumps(merged[position]))
+            if merged_again > LARGEST_BODY:
+                raise too_large("the patch changes one large item of a list too many times")
+        changed.add(position)
+        merged[position] = _merge_value(merged[position], change, shape.element or ANY)
+    return merged
+
+
+def _positions(items: Sequence[Any], key: str) -> dict[Hashable, int]:
+    """Where each identity first appears."""
+    return {_identity(item, key): index for index, item in reversed(list(enumerate(items)))}
 
 
 def _ordered(items: list[Any], order: Sequence[Any], original: Sequence[Any], key: str) -> list[Any]:
     """The items named in `order` come in that order. The others keep their old places among them."""
-
-    def ranks(sequence: Sequence[Any]) -> dict[Hashable, int]:
-        return {_identity(item, key): index for index, item in reversed(list(enumerate(sequence)))}
-
-    wanted, before = ranks(order), ranks(original)
+    wanted, before = _positions(order, key), _positions(original, key)
     named = sorted((item for item in items if _identity(item, key) in wanted), key=lambda i: wanted[_identity(i, key)])
     others = [item for item in reversed(items) if _identity(item, key) not in wanted]
     result = []
