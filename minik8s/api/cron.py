@@ -56,7 +56,7 @@ def parse_cron(text: str) -> Calendar | Interval:
         duration = text.removeprefix("@every ")
         try:
             return Interval(max(int(parse_duration(duration)), 1))
-        except (ValueError, OverflowError):
+        except ValueError:
             raise ValueError(f'failed to parse duration {text}: time: invalid duration "{duration}"') from None
     if text.startswith("@") and text not in _MACROS:
         raise ValueError(f"unrecognized descriptor: {text}")
@@ -67,7 +67,7 @@ def parse_cron(text: str) -> Calendar | Interval:
 
 
 def _field(text: str, bounds: _Bounds) -> Values:
-    terms = [_term(term, bounds) for term in text.split(",") if term]
+    terms = [_term(term, bounds) for term in dict.fromkeys(text.split(",")) if term]
     return None if None in terms else frozenset(value for term in terms for value in term or ())
 
 

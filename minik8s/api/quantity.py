@@ -12,10 +12,12 @@ _BINARY = {"Ki": 10, "Mi": 20, "Gi": 30, "Ti": 40, "Pi": 50, "Ei": 60}
 _DECIMAL = {"n": -9, "u": -6, "m": -3, "": 0, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
 _BINARY_SUFFIX = {0: ""} | {power: suffix for suffix, power in _BINARY.items()}
 _DECIMAL_SUFFIX = {power: suffix for suffix, power in _DECIMAL.items()}
-_SYNTAX = re.compile(r"([-+]?)([0-9]{0,100})(?:\.([0-9]{0,100}))?([eEinumkKMGTP]*[-+]?[0-9]{0,100})")
+_SYNTAX = re.compile(r"([-+]?)([0-9]{0,1100})(?:\.([0-9]{0,1100}))?([eEinumkKMGTP]*[-+]?[0-9]*)")
 _EXPONENT = re.compile(r"[eE]([-+]?[0-9]{1,3})")
 _NANO = 10**9
 _LARGEST_BINARY = 2**63 - 1
+_TOO_LARGE = 10**1002
+"""The canonical text of anything smaller fits the syntax above, so what is stored can be read again."""
 
 
 class Quantity(NamedTuple):
@@ -59,6 +61,8 @@ def parse_quantity(text: str) -> Quantity:
     else:
         raise ValueError("unable to parse quantity's suffix")
     value = Fraction(math.ceil(value * _NANO), _NANO)
+    if value >= _TOO_LARGE:
+        raise ValueError("the quantity is too large")
     return Quantity(-value if sign == "-" else value, notation)
 
 

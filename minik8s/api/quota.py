@@ -8,12 +8,13 @@ from typing import Literal
 
 from .conditions import conditions_of, find_condition
 from .names import is_native_resource
-from .objects import Object, annotations_of, dig
+from .objects import Object, dig
 from .pods import is_finished, qos_class, total_resources
 from .quantity import Quantity, parse_quantity
 from .resources import PERSISTENT_VOLUME_CLAIMS, PODS, SERVICES, Resource
 from .selectors import Requirement
 from .times import parse_timestamp
+from .volumes import class_of
 
 Usage = dict[str, Quantity]
 """Amounts, under the names that a quota's `hard` gives them."""
@@ -175,7 +176,7 @@ def _claim_usage(claim: Object) -> Usage:
     )
     size = max((parse_quantity(text) for text in sizes if text), default=ZERO)
     usage = {"persistentvolumeclaims": ONE, "requests.storage": size._replace(value=Fraction(math.ceil(size.value)))}
-    name = annotations_of(claim).get("volume.beta.kubernetes.io/storage-class", claim["spec"].get("storageClassName"))
+    name = class_of(claim)
     return usage | {name + _BY_STORAGE_CLASS + what: amount for what, amount in usage.items() if name}
 
 

@@ -21,6 +21,7 @@ _TERM = re.compile(
 )
 _FIELD_TERM = re.compile(r"(?:\\.|[^,])+")
 _FIELD_PARTS = re.compile(r"(.*?)(!=|==|=)(.*)", re.DOTALL)
+_FIELD_SPECIAL = re.compile(r"\\.?|=", re.DOTALL)
 _INTEGER = re.compile(r"[-+]?[0-9]{1,18}")
 _OPERATORS = {"=": "In", "==": "In", "in": "In", "!=": "NotIn", "notin": "NotIn", ">": "Gt", "<": "Lt"}
 
@@ -126,5 +127,14 @@ def parse_field_selector(text: str) -> Selector:
         if not (parts := _FIELD_PARTS.fullmatch(term)):
             raise ValueError(f"invalid selector: '{text}'; can't understand '{term}'")
         key, symbol, value = parts.groups()
-        requirements.append(Requirement(key, _OPERATORS[symbol], (re.sub(r"\\([\\,=])", r"\1", value),)))
+        if key or value:
+            requirements.append(Requirement(key, _OPERATORS[symbol], (_FIELD_SPECIAL.sub(_unescaped, value),)))
     return Selector(tuple(requirements))
+
+
+def _unescaped(special: re.Match[str]) -> str:
+    if special[0] == "=":
+        raise ValueError(f"invalid field selector: unescaped character in value: {ord('=')}")
+    if special[0] not in (r"\\", r"\,", r"\="):
+        raise ValueError(f"invalid field selector: invalid escape sequence: {special[0]}")
+    return special[0][1]

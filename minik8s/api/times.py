@@ -4,8 +4,18 @@ import re
 from datetime import UTC, datetime
 from functools import lru_cache
 
-_UNITS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
-_TERM = r"([0-9]+(?:\.[0-9]*)?|\.[0-9]+)(ns|us|µs|ms|s|m|h)"
+_UNITS = {
+    "ns": 1e-9,
+    "us": 1e-6,
+    "µs": 1e-6,
+    "\N{GREEK SMALL LETTER MU}s": 1e-6,
+    "ms": 1e-3,
+    "s": 1,
+    "m": 60,
+    "h": 3600,
+}
+_TERM = rf"([0-9]+(?:\.[0-9]*)?|\.[0-9]+)({'|'.join(_UNITS)})"
+_LONGEST_DURATION = 2**63 / 1e9
 
 
 def timestamp(seconds: float) -> str:
@@ -28,11 +38,13 @@ def parse_timestamp(text: str) -> float:
 
 def parse_duration(text: str) -> float:
     """Seconds in a duration such as `1m30s`."""
-    if text == "0":
+    if text in ("0", "+0", "-0"):
         return 0
     if not re.fullmatch(f"[-+]?(?:{_TERM})+", text):
         raise ValueError(f'invalid duration "{text}": write it with a unit, as in 40s or 5m')
     seconds = sum(float(number) * _UNITS[unit] for number, unit in re.findall(_TERM, text))
+    if seconds > _LONGEST_DURATION:
+        raise ValueError(f'invalid duration "{text}": the longest is 292 years')
     return -seconds if text[0] == "-" else seconds
 
 
