@@ -9,6 +9,7 @@ from minik8s.api.errors import bad_request, not_found
 from minik8s.api.objects import Key, Object, dig, labels_of, name_of, namespace_of
 from minik8s.api.pods import node_of
 from minik8s.api.resources import ENDPOINT_SLICES, NODES, PODS, SERVICES, Resource
+from minik8s.api.services import SERVICE_NAME, is_ready
 from minik8s.api.streams import ExecOptions, LogOptions, Query, is_port
 
 from ..http.request import Request
@@ -79,7 +80,9 @@ def _read(call: Call, resource: Resource, key: Key) -> Object:
 
 
 def _proxied_part(request: Request) -> str:
-    tail = request.path.lstrip("/").split("/", 7 if request.namespace else 5)[7 if request.namespace else 5 :]
+    """What follows `proxy` in /api/v1/namespaces/NAMESPACE/pods/NAME/proxy, or in /api/v1/nodes/NAME/proxy."""
+    steps = 7 if request.namespace else 5
+    tail = request.path.lstrip("/").split("/", steps)[steps:]
     query = quote(request.scope["query_string"], safe="%&=+/:,;@?")
     return f"/{quote(''.join(tail), safe='/:@,;=+')}{'?' if query else ''}{query}"
 
@@ -120,11 +123,11 @@ def _service_proxy(call: Call, rest: str) -> Location:
     backends = [
         (record, str(port.get("port")))
         for slice_ in call.registry.views(ENDPOINT_SLICES, call.namespace)
-        if labels_of(slice_).get("kubernetes.io/service-name") == name
+        if labels_of(slice_).get(SERVICE_NAME) == name
         for port in slice_.get("ports") or ()
         if port.get("name", "") == names.get(wanted, wanted)
         for endpoint in slice_.get("endpoints") or ()
-        if dig(endpoint, "conditions", "ready") is not False
+        if is_ready(endpoint)
         # Only a pod of the same namespace: a user can write anything into an EndpointSlice.
         if (record := call.registry.collection(PODS).get(f"{call.namespace}/{dig(endpoint, 'targetRef', 'name')}"))
     ]

@@ -77,7 +77,7 @@ async def serve_port_forward(scope: Scope, query: Query, sandbox: Sandbox) -> No
         if isinstance(wire, WebSocket) and wire.protocol != TUNNEL:
             await race(_over_channels(wire, sandbox, ports), wire.keep_alive())
         else:
-            await race(_OverSpdy(Session(wire), sandbox).run(), wire.keep_alive())
+            await race(SpdyForwarder(Session(wire), sandbox).run(), wire.keep_alive())
 
 
 async def _over_channels(socket: WebSocket, sandbox: Sandbox, ports: list[int]) -> None:
@@ -104,7 +104,7 @@ async def _over_channels(socket: WebSocket, sandbox: Sandbox, ports: list[int]) 
         await race(answer(), listen())
 
 
-class _OverSpdy:
+class SpdyForwarder:
     """Any number of connections. The two streams of each have the same request ID."""
 
     def __init__(self, session: Session, sandbox: Sandbox) -> None:

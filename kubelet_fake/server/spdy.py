@@ -10,7 +10,7 @@ from .wire import BrokenProtocolError, Wire
 
 SYN_STREAM, SYN_REPLY, RST_STREAM, PING, HEADERS = 1, 2, 3, 6, 8
 FIN, REFUSED_STREAM = 1, 3
-LARGEST_HEADERS = 64 * 1024
+LARGEST_HEADERS, MOST_HEADERS = 64 * 1024, 64
 _CONTROL, _VERSION = 1 << 31, 3
 
 
@@ -45,6 +45,11 @@ def data_frame(stream: int, data: bytes) -> bytes:
     return struct.pack("!II", stream, len(data) or FIN << 24) + data
 
 
+def _number_at(data: bytes, position: int) -> int:
+    number: int = struct.unpack_from("!I", data, position)[0]
+    return number
+
+
 class Parser:
     """It holds at most one frame, and the format limits that to 16 MiB."""
 
@@ -73,7 +78,7 @@ class Parser:
             yield Ping(payload)
             return
         elif type_ in (SYN_STREAM, SYN_REPLY, HEADERS, RST_STREAM):
-            stream = struct.unpack_from("!I", payload)[0] & ~_CONTROL
+            stream = _number_at(payload, 0) & ~_CONTROL
             if type_ == RST_STREAM:
                 yield Reset(stream)
             elif type_ == SYN_STREAM:
@@ -89,10 +94,12 @@ class Parser:
         block = self._inflater.decompress(compressed, LARGEST_HEADERS)
         if self._inflater.unconsumed_tail or self._inflater.eof:
             raise BrokenProtocolError("the headers are too large, or their stream has ended")
-        texts, at = [], 4
-        for _ in range(2 * struct.unpack_from("!I", block)[0]):
-            start, at = at + 4, at + 4 + struct.unpack_from("!I", block, at)[0]
-            texts.append(block[start:at].decode(errors="replace"))
+        if (count := _number_at(block, 0)) > MOST_HEADERS:  # a hundred bytes can inflate to thousands of them
+            raise BrokenProtocolError("too many headers")
+        texts, end = [], 4
+        for _ in range(2 * count):
+            start, end = end + 4, end + 4 + _number_at(block, end)
+            texts.append(block[start:end].decode(errors="replace"))
         return {name.lower(): value for name, value in zip(texts[::2], texts[1::2], strict=True)}
 
 
