@@ -69,6 +69,7 @@ def test_a_refused_upgrade_leaves_no_way_to_the_kubelet(run_pod, upgrade):
             assert (code, b"HTTP/1.1" in rest_of(connection)) == (expected, False)
 
 
+@pytest.mark.fuzz
 def test_nonsense_harms_nothing_but_its_own_connection(kubectl, run_pod, upgrade):
     run_pod("a")
     chance = random.Random(0)

@@ -18,6 +18,7 @@ from minik8s.api.selectors import (
 from minik8s.api.times import age, parse_duration
 
 
+@pytest.mark.fuzz
 @given(
     st.integers(-(10**15), 10**15),
     st.sampled_from([1, 1000, 10**9]),
@@ -28,6 +29,7 @@ def test_a_quantity_reads_back(numerator, denominator, notation):
     assert parse_quantity(str(Quantity(value, notation))).value == value
 
 
+@pytest.mark.fuzz
 @given(st.text("0123456789.+-eEimkKMG", max_size=12))
 def test_canonical_text_is_stable(text):
     with contextlib.suppress(ValueError):
@@ -46,6 +48,7 @@ expressions |= st.fixed_dictionaries(
 label_maps = st.dictionaries(keys, label_values)
 
 
+@pytest.mark.fuzz
 @given(st.fixed_dictionaries({"matchLabels": label_maps, "matchExpressions": st.lists(expressions)}), label_maps)
 def test_a_selector_means_the_same_as_text(selector, labels):
     parsed = parse_label_selector(format_label_selector(selector))
@@ -70,6 +73,12 @@ def test_label_selector_syntax(text, matches):
 
 def test_a_field_selector_can_escape_its_punctuation():
     assert parse_field_selector(r"a=x\,y\=z,b!=").matches({"a": "x,y=z", "b": "set"})
+
+
+@pytest.mark.parametrize(("text", "problem"), [("a=b=c", "unescaped character"), (r"a=b\c", "invalid escape sequence")])
+def test_a_field_selector_must_escape_its_punctuation(text, problem):
+    with pytest.raises(ValueError, match=problem):
+        parse_field_selector(text)
 
 
 def test_a_missing_selector_matches_nothing_and_an_empty_one_everything():

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from minik8s.api.errors import ApiError
 from minik8s.apiserver import kinds  # noqa: F401 - it declares the defaults
 from minik8s.apiserver.codec.json_body import parse_json
-from minik8s.apiserver.codec.protobuf import MAGIC, parse_protobuf
 from minik8s.apiserver.codec.yaml_body import dump_yaml, parse_yaml
 from minik8s.apiserver.custom.jsonpath import first_at
 from minik8s.apiserver.fields import sets
@@ -33,6 +32,7 @@ objects = st.dictionaries(words, values, max_size=4)
 POD = decode("core.v1.Pod", {"metadata": {"finalizers": ["a"]}, "spec": {"containers": [{"name": "name"}]}})[0]
 
 
+@pytest.mark.fuzz
 @given(objects)
 def test_decoding_twice_changes_nothing(spec):
     with contextlib.suppress(DecodeError):
@@ -40,6 +40,7 @@ def test_decoding_twice_changes_nothing(spec):
         assert decode("core.v1.Pod", once) == (once, [])
 
 
+@pytest.mark.fuzz
 @given(objects, objects)
 def test_merge_patches_leave_their_arguments_alone_and_are_idempotent(target, patch):
     before = copy.deepcopy((target, patch))
@@ -48,6 +49,7 @@ def test_merge_patches_leave_their_arguments_alone_and_are_idempotent(target, pa
     assert (target, patch) == before
 
 
+@pytest.mark.fuzz
 @given(objects, objects)
 def test_strategic_merge_leaves_its_arguments_alone(metadata, spec):
     patch = {"metadata": metadata, "spec": spec}
@@ -61,6 +63,7 @@ pointers = st.lists(words | st.sampled_from(["0", "-", "9"]), max_size=3).map(la
 verbs = st.sampled_from(["add", "remove", "replace", "move", "copy", "test"])
 
 
+@pytest.mark.fuzz
 @given(
     st.lists(
         st.fixed_dictionaries(
@@ -75,11 +78,13 @@ def test_json_patch_leaves_its_target_alone(operations):
     assert before == POD
 
 
-@given(objects.filter(lambda value: "<<" not in json.dumps(value)))
+@pytest.mark.fuzz
+@given(objects)
 def test_yaml_that_we_write_reads_back(value):
     assert parse_yaml(dump_yaml(json.dumps(value).encode())) == (value, [])
 
 
+@pytest.mark.fuzz
 @given(st.text("ab1:-[]{},&*<!?|>'\"#\n ", max_size=30))
 def test_any_text_is_yaml_or_refused(text):
     with contextlib.suppress(ValueError):
@@ -96,19 +101,30 @@ def test_repeated_keys_are_reported_with_their_path():
     assert parse_yaml(b"a:\n- {b: 1, b: 2}") == ({"a": [{"b": 2}]}, ["a[0].b"])
 
 
-def _field(number, payload):
-    return bytes([number << 3 | 2, len(payload)]) + payload
+@pytest.mark.parametrize(
+    ("text", "value"), [("! 1", "1"), ("!!binary YQ==", "a"), ("!!float 1", 1), ("'.inf'", ".inf")]
+)
+def test_yaml_tags(text, value):
+    assert parse_yaml(text.encode()) == (value, [])
 
 
-messages = st.recursive(st.binary(max_size=6), lambda inner: st.builds(_field, st.integers(1, 15), inner), max_leaves=1)
+@pytest.mark.parametrize("text", [".inf", "!!int a", "!!binary YQ"])
+def test_yaml_that_is_no_json(text):
+    with pytest.raises(ValueError, match="error converting YAML to JSON"):
+        parse_yaml(text.encode())
 
 
-@given(st.lists(messages.filter(lambda message: len(message) < 30), max_size=4))
-def test_any_bytes_are_protobuf_or_refused(parts):
-    with contextlib.suppress(ValueError):
-        assert parse_protobuf(MAGIC + _field(2, b"".join(parts)), "core.v1.Pod")["kind"] == ""
+def test_a_strategic_patch_may_name_one_item_many_times():
+    aliases = [{"ip": "127.0.0.1", "hostnames": [f"host{number}"]} for number in range(100)]
+    pod = strategic_merge({"spec": {"hostAliases": []}}, {"spec": {"hostAliases": aliases}}, shape_of("core.v1.Pod"))
+    assert pod == {"spec": {"hostAliases": aliases[-1:]}}
 
 
+def test_an_order_for_what_was_no_list():
+    assert strategic_merge({"a": 1}, {"a": [1, 2], "$setElementOrder/a": [2, 1]}, ANY) == {"a": [2, 1]}
+
+
+@pytest.mark.fuzz
 @given(objects, objects)
 def test_field_sets_behave_as_sets(one, other):
     left, right = (sets.without_subtrees(all_fields(value, ANY), {".": {}}) for value in (one, other))

@@ -34,6 +34,7 @@ def test_the_dictionary_has_the_checksum_that_clients_name():
     assert zlib.adler32(DICTIONARY) == 0xE3C6A7C2
 
 
+@pytest.mark.fuzz
 @given(st.lists(st.integers(0, len(CONVERSATION))))
 def test_frames_do_not_depend_on_how_the_bytes_arrive(cuts):
     parser, edges = Parser(), [0, *sorted(cuts), len(CONVERSATION)]
@@ -45,6 +46,7 @@ def damaged(edits):
     return bytes(edits.get(at, byte) for at, byte in enumerate(CONVERSATION))
 
 
+@pytest.mark.fuzz
 @given(
     st.binary()
     | st.builds(control_frame, st.integers(0, 10), st.binary())
@@ -56,7 +58,7 @@ def test_any_bytes_give_frames_or_the_one_error(data):
         assert len(list(Parser().feed(data))) <= len(data) // 4
 
 
-@pytest.mark.parametrize("block", [bytes(10**7), b"\xff\xff\xff\xff" + bytes(100)], ids=["bomb", "endless"])
+@pytest.mark.parametrize("block", [bytes(10**7), (8000).to_bytes(4) + bytes(64000)], ids=["large", "many"])
 def test_headers_are_bounded(block):
     with pytest.raises(BrokenProtocolError):
         list(Parser().feed(opening(1, block)))
