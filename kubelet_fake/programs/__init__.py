@@ -32,7 +32,7 @@ def node_program_named(name: str) -> Program:
 
 
 def _load(module: str, name: str) -> Program:
-    functions, identifier = vars(import_module(module)), name.replace("-", "_").replace(".", "_")
+    functions, identifier = vars(import_module(module)), "bracket" if name == "[" else name.replace("-", "_")
     program: Program = functions.get(f"{identifier}_") or functions[identifier]
     return program
 

@@ -6,9 +6,10 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import Literal
 
 from ..system.cpu import COMMAND, PER_BYTE
+from ..system.files import Files
 from ..system.inodes import Link
 from ..system.process import Process, Program
-from ..system.streams import LONGEST_LINE, Stream
+from ..system.streams import CHUNK, LONGEST_LINE, Stream
 from .options import CommandError, Options, parse
 from .shell.errors import ShellError
 
@@ -100,11 +101,11 @@ class Command(Options):
             async for line in self.lines(stream):
                 yield line.removesuffix(b"\n")
 
-    async def read_all(self, stream: Stream) -> bytes:
+    async def read_all(self, stream: Stream, most: int = MOST_HELD) -> bytes:
         content = bytearray()
         async for chunk in self.chunks(stream):
             content += chunk
-            bounded(len(content))
+            bounded(len(content), most)
         return bytes(content)
 
     async def send(self, stream: Stream, data: bytes) -> None:
@@ -124,6 +125,14 @@ def bounded(size: int, most: int = MOST_HELD) -> int:
     if size > most:
         raise CommandError("out of memory")
     return size
+
+
+def small_text(files: Files, path: str, default: str = "") -> str:
+    """The start of a file such as /etc/passwd, or the default if it cannot be read."""
+    try:
+        return decoded(files.read(path)[:CHUNK])
+    except OSError:
+        return default
 
 
 def encoded(text: str) -> bytes:
@@ -162,7 +171,7 @@ def command(
                 run = Command(process, options, failure_code)
                 return await body(run) or run.exit_code
             except CommandError as error:
-                return await process.fail(str(error.strerror), error.exit_code or failure_code)
+                return await process.fail(str(error), error.exit_code or failure_code)
             except ShellError as error:
                 return await process.fail(str(error), failure_code)
             except RecursionError:

@@ -1,5 +1,6 @@
 """Command-line options, read as getopt_long reads them."""
 
+import re
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,11 +10,14 @@ _MOST_OPTIONS = 128
 
 
 class CommandError(OSError):
-    """Ends a program with `name: message`."""
+    """One command fails with `name: message`. A script that ran it goes on."""
 
     def __init__(self, message: str, exit_code: int | None = None) -> None:
         super().__init__(0, message)
         self.exit_code = exit_code
+
+    def __str__(self) -> str:
+        return str(self.strerror)
 
 
 @dataclass(slots=True)
@@ -86,3 +90,8 @@ def parse(arguments: Sequence[str], specification: str, *, in_order: bool = Fals
             raise CommandError("too many options")
     options.operands += rest
     return options
+
+
+def long_options(arguments: list[str]) -> list[str]:
+    """For programs, such as those written in Go, whose long options have a single dash."""
+    return [f"-{word}" if re.match("-[A-Za-z]{2}", word) else word for word in arguments]

@@ -2,9 +2,11 @@
 
 Programs declare their work, so the figures do not depend on the host. A container that has used up its
 burst sleeps off each further piece of work, and all such containers together get a few simulated cores.
+Work that really takes far longer than was declared is caught by the host's own clock.
 """
 
 import asyncio
+import time
 from dataclasses import dataclass, field
 
 COMMAND = 0.0005
@@ -13,6 +15,8 @@ PER_BYTE = COMMAND / 4096
 BURST, SLICE = 10.0, 0.01
 SHARED_CORES = 3
 LONGEST_WINDOW, _MARK_SECONDS = 15, 0.25
+LONGEST_RUN, FINE = 0.05, 0.5
+"""The real seconds for which programs may keep the event loop, and the simulated ones that going over costs."""
 
 
 @dataclass(eq=False, slots=True)
@@ -36,6 +40,21 @@ class Cores:
     """What all containers of a kubelet process share."""
 
     free_at: float = 0
+    _running_since: float | None = None
+
+    def has_run_too_long(self) -> bool:
+        """Whether the event loop has been kept from its next turn. Only one caller is told, each time."""
+        now = time.thread_time()
+        if self._running_since is None:
+            self._running_since = now
+            asyncio.get_running_loop().call_soon(self._rest)
+        elif now - self._running_since > LONGEST_RUN:
+            self._running_since = now
+            return True
+        return False
+
+    def _rest(self) -> None:
+        self._running_since = None
 
     def delay(self, seconds: float, now: float) -> float:
         self.free_at = max(self.free_at, now) + seconds / SHARED_CORES
@@ -63,12 +82,13 @@ class Cpu:
     async def work(self, seconds: float) -> None:
         self.used += seconds
         self._owed += seconds
-        if self._owed >= SLICE:
+        fine = FINE if self.cores.has_run_too_long() else 0
+        if fine or self._owed >= SLICE:
             owed, self._owed, now = self._owed, 0, asyncio.get_running_loop().time()
             if not self._marks or now - self._marks[-1][0] >= _MARK_SECONDS:
                 self._marks = (*self._marks_since(now - LONGEST_WINDOW), (now, self.used - owed))
-            if (delay := self._allowance.delay(owed, now)) > 0:
-                delay = max(delay, self.cores.delay(owed, now))
+            if (delay := self._allowance.delay(owed + fine, now)) > 0:
+                delay = max(delay, self.cores.delay(owed + fine, now))
                 self._allowance.stay_empty(now + delay)
             await asyncio.sleep(max(delay, 0))
 

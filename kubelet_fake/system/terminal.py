@@ -11,8 +11,9 @@ from .streams import CHUNK, Stream
 
 END_OF_FILE, KILL_LINE, KILL_WORD = b"\x04", b"\x15", b"\x17"
 ERASE = (b"\x7f", b"\x08")
+CLEAR_SCREEN = "\x1b[H\x1b[J"
 _SIGNALS = {b"\x03": SIGINT, b"\x1c": SIGQUIT}
-_LONGEST_LINE = 4095
+_LONGEST_LINE, _MOST_WAITING = 4095, 4 * CHUNK
 
 
 class Size(NamedTuple):
@@ -42,7 +43,7 @@ class Terminal(Stream, Foreground):
     program gets each key as it is, and does all that by itself.
     """
 
-    __slots__ = ("_arrived", "_hung_up", "_line", "_raw", "_ready", "_screen", "echo", "leader", "size")
+    __slots__ = ("_arrived", "_hung_up", "_line", "_raw", "_ready", "_screen", "_waiting", "echo", "leader", "size")
     is_terminal = True
 
     def __init__(self, screen: Stream) -> None:
@@ -52,6 +53,7 @@ class Terminal(Stream, Foreground):
         self._raw = self._hung_up = False
         self._line = b""
         self._ready: deque[bytes] = deque()
+        self._waiting = 0  # the size of what is ready, with one more for each piece
         self._arrived = asyncio.Event()
 
     @property
@@ -66,8 +68,6 @@ class Terminal(Stream, Foreground):
 
     async def type(self, keys: bytes) -> None:
         """Takes what the person typed. What no process reads is dropped, beyond a limit."""
-        if sum(map(len, self._ready)) + len(self._ready) > 4 * CHUNK:
-            self._ready.pop()
         if not self._raw:
             echoed = b"".join(self._cook(keys[at : at + 1]) for at in range(len(keys)))
             if self.echo and echoed:
@@ -91,8 +91,11 @@ class Terminal(Stream, Foreground):
         while not self._ready and not self._hung_up:
             self._arrived.clear()
             await self._arrived.wait()
-        data = self._ready.popleft() if self._ready else b""
-        return data or END_OF_FILE if self._raw and not self._hung_up else data
+        if not self._ready:
+            return b""
+        data = self._ready.popleft()
+        self._waiting -= len(data) + 1
+        return END_OF_FILE if self._raw and not data and not self._hung_up else data
 
     async def write(self, data: bytes) -> None:
         await self._screen.write(data.replace(b"\n", b"\r\n"))
@@ -103,7 +106,7 @@ class Terminal(Stream, Foreground):
     def _cook(self, key: bytes) -> bytes:
         """Returns the echo."""
         if key in _SIGNALS:
-            self._line = b""
+            self._line, self._waiting = b"", 0
             self._ready.clear()
             self._signal(_SIGNALS[key])
         elif key in (b"\r", b"\n"):
@@ -123,7 +126,9 @@ class Terminal(Stream, Foreground):
         return b"^%c" % (key[0] + 64) if key < b" " and key != b"\t" else key
 
     def _deliver(self) -> None:
-        self._ready.append(self._line)
+        if self._waiting < _MOST_WAITING:
+            self._ready.append(self._line)
+            self._waiting += len(self._line) + 1
         self._line = b""
         self._arrived.set()
 

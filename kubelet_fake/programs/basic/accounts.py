@@ -1,15 +1,12 @@
 """Users and groups, by the container's own /etc/passwd and /etc/group."""
 
 from ...system.files import Files, User
-from ..command import Command, command, decoded
+from ..command import Command, command, small_text
 from ..options import CommandError
 
 
 def _rows(files: Files, table: str) -> list[list[str]]:
-    try:
-        text = decoded(files.read(f"/etc/{table}")[:65536])
-    except OSError:
-        text = "root:x:0:0"
+    text = small_text(files, f"/etc/{table}", "root:x:0:0")
     return [row for line in text.splitlines() if len(row := line.split(":")) > 2 and _is_id(row[2])]
 
 

@@ -48,6 +48,7 @@ async def df(run: Command) -> None:
     mounts = run.files.system.mounts
     points = [] if run.operands else list(mounts)
     for path in run.operands:
+        await run.process.work()
         if run.files.find(path):
             inside = join(run.files.locate(path).path, "")
             points.append(max((point for point in mounts if inside.startswith(join(point, ""))), key=len))

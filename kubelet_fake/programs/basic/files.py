@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 
 from ...system.errors import failure
 from ...system.inodes import Directory, File, Link
-from ..command import Command, command
+from ..command import STEP, Command, command
 from ..options import CommandError
 from ..tree import Entry, base_name, join, walk
 from ..units import byte_count
@@ -97,6 +97,7 @@ async def rm(run: Command) -> None:
     if not run.operands and "f" not in run:
         raise CommandError("missing operand")
     for path in run.operands:
+        await run.process.work(STEP)
         inode = run.files.find(path, follow=False)
         if base_name(path) in (".", ".."):
             await run.complain("can't remove '.' or '..'")
@@ -113,7 +114,10 @@ async def ln(run: Command) -> None:
     for target in targets:
         path = join(last, base_name(target)) if into else last
         async with run.attempt(path if "s" in run or run.files.find(target) else target):
-            if "f" in run and run.files.find(path, follow=False):
+            if "f" in run and (old := run.files.find(path, follow=False)):
+                if "s" not in run and run.files.stat(target, follow=False) is old:
+                    await run.complain(f"'{target}' and '{path}' are the same file")
+                    continue
                 run.files.remove(path)
             if "s" in run:
                 run.files.create(path, Link(target))

@@ -3,10 +3,12 @@
 import asyncio
 import contextlib
 import re
+from collections import deque
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 
 from ...system.process import SIGHUP, SIGKILL, Process, ignore
 from ...system.streams import LONGEST_LINE, Stream
+from ...system.terminal import CLEAR_SCREEN
 from ..command import STEP, Command, bounded, command, decoded
 from ..options import CommandError
 from ..units import duration
@@ -14,6 +16,7 @@ from .clock import format_time, pause
 from .processes import signal_number
 
 _MOST_ARGUMENTS = 4096
+_QUOTES = {"'": "single", '"': "double"}
 _WORD = re.compile(r"""(?:[^\s'"\\]++|\\.|'[^']*+'|"[^"]*+")++|(['"])""", re.DOTALL)
 
 
@@ -40,12 +43,12 @@ async def _become(run: Command, argv: Sequence[str]) -> int:
 
 @command("i|ignore-environment u|unset= 0|null", in_order=True)
 async def env(run: Command) -> int:
-    process, words = run.process, run.operands
+    process, words = run.process, deque(run.operands)
     process.env = {name: value for name, value in process.env.items() if "i" not in run and name not in run.all("u")}
     while words and "=" in words[0]:
-        name, _, process.env[name] = words.pop(0).partition("=")
+        name, _, process.env[name] = words.popleft().partition("=")
     if words:
-        return await _become(run, words)
+        return await _become(run, list(words))
     end = "\0" if "0" in run else "\n"
     await run.write("".join(f"{name}={value}{end}" for name, value in process.env.items()))
     return 0
@@ -110,7 +113,7 @@ async def watch(run: Command) -> None:
     while True:
         now = format_time("%F %T", run.process.namespace.clock.now())
         title = "" if "t" in run else f"{f'Every {seconds:.1f}s: {script}':60.60}{now}\n\n"
-        await run.write(f"\x1b[H\x1b[J{title}")
+        await run.write(CLEAR_SCREEN + title)
         await start(run, ["sh", "-c", script]).wait()
         await pause(run.process, seconds)
 
@@ -118,8 +121,16 @@ async def watch(run: Command) -> None:
 def _words(line: str) -> Iterator[str]:
     for match in _WORD.finditer(line):
         if match[1]:
-            raise CommandError(f"unmatched {'single' if match[1] == chr(39) else 'double'} quote")
+            raise CommandError(f"unmatched {_QUOTES[match[1]]} quote")
         yield (re.sub(r"""\\(.)|'([^']*)'|"([^"]*)\"""", r"\1\2\3", match[0]))
+
+
+def _arguments_in(run: Command, line: str) -> Iterable[str]:
+    if run.last("0", "d"):
+        return [line]
+    if "I" in run:
+        return [line.lstrip()] if line.strip() else []
+    return _words(line)
 
 
 async def _batches(run: Command) -> AsyncIterator[list[str]]:
@@ -129,10 +140,7 @@ async def _batches(run: Command) -> AsyncIterator[list[str]]:
     is_first, size = True, 0
     async for data in run.lines(run.open(run.get("a", "-")), end.encode(errors="replace")):
         line = decoded(data).removesuffix(end)
-        words: Iterable[str] = (
-            [line] if run.last("0", "d") else [line.lstrip()] * bool(line.strip()) if "I" in run else _words(line)
-        )
-        for word in words:
+        for word in _arguments_in(run, line):
             await run.process.work(STEP)
             batch.append(word)
             if (size := size + len(word)) > LONGEST_LINE // 8 or len(batch) == most:

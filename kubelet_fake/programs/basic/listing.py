@@ -107,7 +107,7 @@ async def ls(run: Command) -> None:
         async with run.attempt(path):
             items.append(_Item(path, path, (follow and run.files.find(path)) or run.files.stat(path, follow=False)))
     directories = [item for item in items if isinstance(item.inode, Directory) and "d" not in run]
-    await listing.show(list(set(items) - set(directories)))
+    await listing.show([item for item in items if not isinstance(item.inode, Directory) or "d" in run])
     for item in listing.ordered(directories):
         await listing.directory(item.path, titled=len(run.operands) > 1 or "R" in run)
 

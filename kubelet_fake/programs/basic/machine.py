@@ -3,27 +3,22 @@
 import re
 
 from ...nodes.machine import KERNEL
-from ..command import Command, command, decoded
+from ...system.terminal import CLEAR_SCREEN
+from ..command import Command, command, small_text
 from ..options import CommandError
 from ..units import duration, human
 from .accounts import Accounts
 from .clock import format_time, pause
 from .processes import facts_of
 
-_CLEAR = "\x1b[H\x1b[J"
-
-
-def _text_of(run: Command, path: str) -> str:
-    return decoded(run.files.read(path)[:65536]) if run.files.find(path) else ""
-
 
 def _cores(run: Command) -> int:
-    return _text_of(run, "/proc/cpuinfo").count("processor") or 1
+    return small_text(run.files, "/proc/cpuinfo").count("processor") or 1
 
 
 def _memory(run: Command) -> tuple[int, int]:
     """The bytes in all, and those that are free."""
-    sizes = dict(re.findall(r"(?m)^Mem(Total|Free): +([0-9]{1,15})", _text_of(run, "/proc/meminfo")))
+    sizes = dict(re.findall(r"(?m)^Mem(Total|Free): +([0-9]{1,15})", small_text(run.files, "/proc/meminfo")))
     return int(sizes.get("Total", 0)) * 1024, int(sizes.get("Free", 0)) * 1024
 
 
@@ -32,7 +27,7 @@ async def hostname(run: Command) -> None:
     if run.operands:
         raise CommandError("sethostname: Operation not permitted")
     namespace, part = run.process.namespace, run.last("s", "i", "I", "d", "f")
-    hosts = _text_of(run, "/etc/hosts")
+    hosts = small_text(run.files, "/etc/hosts")
     rows = (row for line in hosts.splitlines() if namespace.hostname in (row := line.split())[1:])
     address, full_name, *_ = next(rows, ["", namespace.hostname])
     if part in ("i", "I"):
@@ -56,7 +51,7 @@ async def nproc(run: Command) -> None:
 
 @command(most=0)
 async def clear(run: Command) -> None:
-    await run.write(_CLEAR)
+    await run.write(CLEAR_SCREEN)
 
 
 @command(most=0)
@@ -96,7 +91,7 @@ async def top(run: Command) -> None:
         (total, left), share = _memory(run), round(min((busy + namespace.cpu.steady) / _cores(run), 1) * 100)
         row = "{pid:5} {ppid:5} {user:8.8} {stat:4} {vsz:>5}   0%   0   0% {args}\n"
         await run.write(
-            _CLEAR * ("b" not in run)
+            CLEAR_SCREEN * ("b" not in run)
             + f"Mem: {(total - left) // 1024}K used, {left // 1024}K free, 0K shrd, 0K buff, 0K cached\n"
             + f"CPU: {share:3}% usr   0% sys   0% nic {100 - share:3}% idle   0% io   0% irq   0% sirq\n"
             + f"Load average: 0.00 0.00 0.00 1/{len(namespace.processes)} {namespace.last_pid}\n"

@@ -31,7 +31,7 @@ async def seq(run: Command) -> None:
             raise CommandError(f"invalid number '{word.strip()}'")
     *leading, last = map(Decimal, run.operands)
     number, step = [*leading, Decimal(1), Decimal(1)][:2]
-    places = max(len(str(one).partition(".")[2]) for one in (number, step))
+    places = max(len(f"{one:f}".partition(".")[2]) for one in (number, step))
     width = max(len(f"{one:.{places}f}") for one in (number, last)) if "w" in run else 1
     separator, started = run.get("s", "\n"), False
     while number <= last if step >= 0 else number >= last:

@@ -5,7 +5,7 @@ import re
 from ...system.process import Process
 from ..command import Command, command, encoded
 from ..options import CommandError
-from ..shell.signals import number_of
+from ..shell.signals import number_of, refuse_stopping
 from ..text.regex import Regex
 from ..tree import base_name
 from .accounts import Accounts
@@ -33,6 +33,7 @@ _COLUMNS = {
 def signal_number(name: str) -> int:
     if (number := number_of(name)) is None:
         raise CommandError(f"bad signal name '{name}'")
+    refuse_stopping(number)
     return number
 
 

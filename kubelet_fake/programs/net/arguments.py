@@ -43,8 +43,3 @@ def redirection(url: Url, response: Response) -> Url | None:
 
 def head_lines(first: str, headers: dict[str, str]) -> list[str]:
     return [first, *(f"{name}: {value}" for name, value in headers.items())]
-
-
-def long_options(arguments: list[str]) -> list[str]:
-    """For programs, such as those written in Go, whose long options have a single dash."""
-    return [f"-{word}" if word[:1] == "-" and word[1:3].isalpha() and word[2:] else word for word in arguments]

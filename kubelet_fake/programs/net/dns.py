@@ -15,9 +15,9 @@ from ...network.resolver import (
     reverse_name,
 )
 from ...system.process import Process
-from ..command import Command, command, decoded
-from ..options import CommandError
-from .arguments import long_options, port_of, seconds
+from ..command import Command, command, small_text
+from ..options import CommandError, long_options
+from .arguments import port_of, seconds
 
 NO_SERVERS = ";; connection timed out; no servers could be reached\n"
 TYPES = ("A", "AAAA", "ANY", "CNAME", "MX", "NS", "PTR", "SOA", "SRV", "TXT")
@@ -161,8 +161,9 @@ async def dig(run: Command) -> int:
 async def getent(run: Command) -> int:
     database, *keys = run.operands
     if database in ("passwd", "group"):
-        entries = [decoded(line) async for line in run.all_lines([f"/etc/{database}"])]
-        found = [entry for entry in entries if not keys or {*keys} & {*entry.split(":")[0:3:2]}]
+        entries = small_text(run.files, f"/etc/{database}").splitlines()
+        wanted = set(keys)  # each is a name or a number, the first or the third field
+        found = [entry for entry in entries if not wanted or wanted.intersection(entry.split(":")[0:3:2])]
         await run.write("".join(f"{entry}\n" for entry in found))
         return 0 if found else 2
     if database not in ("hosts", "ahosts", "ahostsv4"):
@@ -170,6 +171,7 @@ async def getent(run: Command) -> int:
     for address, *names in () if keys else hosts_file(run.process):
         await run.write(f"{address:<15} {' '.join(names)}\n")
     for key in keys:
+        await run.process.work()
         try:
             name, addresses = await look_up(run.process, key)
         except UnknownHostError:

@@ -35,7 +35,7 @@ def _settings(node: Node) -> dict[str, str]:
     return {name: node.state.sysctls.get(name, value) for name, value in sorted(known.items())}
 
 
-@command("a|all w|write n|values q|quiet e|ignore p|load? system")
+@command("a|all w|write n|values q|quiet e|ignore p|load? system", most=100)
 async def sysctl(run: Command) -> None:
     node, requests = node_of(run.process), run.operands
     if "a" in run:

@@ -24,7 +24,12 @@ _OPTIONS = (
 )
 
 
-@command(_OPTIONS, least=1, rewrite=lambda words: [f"-{w}" if w[:1] == "-" and w[1:2].isalpha() else w for w in words])
+def _with_two_dashes(arguments: list[str]) -> list[str]:
+    """All of openssl's options are long ones."""
+    return [f"-{word}" if word[:1] == "-" and word[1:2].isalpha() else word for word in arguments]
+
+
+@command(_OPTIONS, least=1, rewrite=_with_two_dashes)
 async def openssl(run: Command) -> int:
     verb, *operands = run.operands
     try:

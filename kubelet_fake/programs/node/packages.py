@@ -30,7 +30,7 @@ def _origin(node: Node) -> str:
     return f"https://pkgs.k8s.io/core:/stable:/v{node.state.repository}/deb"
 
 
-@command(_OPTIONS, least=1, failure_code=_FAILED)
+@command(_OPTIONS, least=1, most=100, failure_code=_FAILED)
 async def apt(run: Command) -> None:
     node, (verb, *names) = node_of(run.process), run.operands
     match verb:
@@ -53,7 +53,7 @@ async def apt(run: Command) -> None:
 apt_get = apt_cache = apt
 
 
-@command(least=1, failure_code=_FAILED)
+@command(least=1, most=100, failure_code=_FAILED)
 async def apt_mark(run: Command) -> None:
     node, (verb, *names) = node_of(run.process), run.operands
     if verb not in ("hold", "unhold", "showhold"):

@@ -1,6 +1,7 @@
 """A login shell, and the ways to another: sudo, su and ssh."""
 
 import asyncio
+import re
 from functools import partial
 
 from ...machines.login import log_in
@@ -92,7 +93,7 @@ async def ssh(run: Command) -> int:
         raise
 
 
-@command("r p q o= i=", least=2)
+@command("r p q o= i=", least=2, most=1000)
 async def scp(run: Command) -> None:
     *sources, (files, target) = (_place(run, operand) for operand in run.operands)
     for origin, path in sources:
@@ -112,9 +113,8 @@ def _place(run: Command, operand: str) -> tuple[Files, str]:
     host, colon, path = operand.partition(":")
     if not colon or "/" in host:
         return run.files, operand
-    return Files(_node_named(run, host).namespace.files, cwd="/root"), path.removeprefix("~").removeprefix(
-        "/" * path.startswith("~")
-    ) or "."
+    from_home = re.sub("^~/?", "", path) or "."
+    return Files(_node_named(run, host).namespace.files, cwd="/root"), from_home
 
 
 def _node_named(run: Command, target: str) -> Node:

@@ -11,8 +11,8 @@ from ...network.resolver import Answer, Record, ask, is_address, read_question, 
 from ...network.urls import port_number
 from ...system.process import Process
 from ..command import Command, command
-from ..net.arguments import long_options
-from .corefile import Block, CorefileError, is_within, parse_corefile
+from ..options import long_options
+from .corefile import LARGEST_COREFILE, Block, CorefileError, is_within, parse_corefile
 
 MOST_ALIASES = 8
 
@@ -50,7 +50,7 @@ class Server:
         self.blocks = self._read()
 
     def _read(self) -> list[Block]:
-        return parse_corefile(self._path, self._process.files.read(self._path))
+        return parse_corefile(self._path, self._process.files.read(self._path)[:LARGEST_COREFILE])
 
     async def talk(self, port: int, connection: Connection) -> None:
         name, type_ = await read_question(connection)

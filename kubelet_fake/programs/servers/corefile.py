@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ...network.urls import port_number
 
-LARGEST_COREFILE = 64 * 1024
+LARGEST_COREFILE, MOST_ZONES = 64 * 1024, 128
 _PLUGINS = """acl any auto autopath bind bufsize cache cancel chaos debug dns64 dnssec dnstap erratic errors etcd file
     forward geoip grpc header health hosts import k8s_external kubernetes loadbalance local log loop metadata minimal
     multisocket nsid pprof prometheus ready reload rewrite root secondary sign template timeouts tls trace transfer
@@ -47,7 +47,7 @@ def parse_corefile(path: str, content: bytes) -> list[Block]:
     def error(problem: str) -> CorefileError:
         return CorefileError(f"{path}:{number} - Error during parsing: {problem}")
 
-    for line in content[:LARGEST_COREFILE].decode(errors="replace").splitlines():
+    for line in content.decode(errors="replace").splitlines():
         number += 1
         tokens = line.partition("#")[0].split()
         words = [token for token in tokens if token not in ("{", "}")]
@@ -56,6 +56,8 @@ def parse_corefile(path: str, content: bytes) -> list[Block]:
             for zone, _, port in (word.removeprefix("dns://").partition(":") for word in words):
                 if not (valid := port_number(port or "53")):
                     raise error(f"Invalid port '{port}'")
+                if len(blocks) == MOST_ZONES:
+                    raise error(f"minik8s allows at most {MOST_ZONES} zones")
                 blocks.append(Block(zone.rstrip(".").lower(), valid, plugins))
         elif words and depth == 1:
             if words[0] not in _PLUGINS.split():

@@ -10,6 +10,7 @@ from ...network.urls import port_number
 from ...system.process import Process
 from ..command import Command, command, decoded
 from ..options import CommandError
+from .directives import LARGEST_CONFIGURATION
 from .web import common_log_line, normalized, signed, static_file
 
 APACHE, APACHE_HOME = "Apache/2.4.65 (Unix)", "/usr/local/apache2"
@@ -27,7 +28,8 @@ async def httpd_foreground(run: Command) -> int:
     if "v" in run:
         await run.write(f"Server version: {APACHE}\n")
         return 0
-    lines = [decoded(line).split() async for line in run.all_lines([run.get("f", APACHE_CONFIGURATION)])]
+    source = await run.read_all(run.open(run.get("f", APACHE_CONFIGURATION)), LARGEST_CONFIGURATION)
+    lines = map(str.split, decoded(source).splitlines())
     settings = [(words[0].lower(), words[1].strip('"')) for words in lines if len(words) > 1]
     root = dict(settings).get("documentroot", f"{APACHE_HOME}/htdocs")
     if "t" in run:

@@ -14,7 +14,7 @@ from ...network.resolver import UnknownHostError, resolve
 from ...network.urls import port_number
 from ...system.process import Process
 from ...system.streams import Stream
-from ..command import Command, command, decoded, encoded
+from ..command import Command, bounded, command, decoded, encoded
 from ..options import CommandError
 
 Reply = str | bytes | int | list[bytes | None] | None
@@ -88,10 +88,14 @@ class Database:
         value, expires = self._values.get(key, (None, math.inf))
         return value if expires > self._clock.now() else None
 
+    def _has_room(self, key: str, value: bytes) -> bool:
+        return self._size + len(key) + len(value) <= CAPACITY and (len(self._values) < MOST_KEYS or key in self._values)
+
     def _put(self, key: str, value: bytes, expires: float = math.inf) -> None:
-        if self._size + len(key) + len(value) > CAPACITY or (
-            len(self._values) >= MOST_KEYS and key not in self._values
-        ):
+        if not self._has_room(key, value):
+            for expired in [other for other in self._values if self._get(other) is None]:
+                self._delete(expired)
+        if not self._has_room(key, value):
             raise RedisError("OOM command not allowed when used memory > 'maxmemory'.")
         self._delete(key)
         self._values[key], self._size = (value, expires), self._size + len(key) + len(value)
@@ -214,12 +218,15 @@ async def redis_cli(run: Command) -> int:
                 await run.write(await send(decoded(line).strip()))
 
 
-async def _shown(stream: Stream, for_people: bool, nested: bool = False) -> str:
+async def _shown(stream: Stream, for_people: bool, *, nested: bool = False) -> str:
     """A reply as redis-cli prints it: with its type at a terminal, and bare in a pipe."""
     line = decoded(await stream.readline()).rstrip("\r\n")
     kind, rest = line[:1], line[1:]
     if kind == "*" and not nested and rest.isdecimal() and len(rest) < 6:
-        items = [await _shown(stream, for_people, True) for _ in range(int(rest))]
+        items, size = [], 0
+        for _ in range(int(rest)):
+            items.append(await _shown(stream, for_people, nested=True))
+            size = bounded(size + len(items[-1]))
         numbered = [f"{number}) {item}" for number, item in enumerate(items, 1)] or ["(empty array)"]
         return "\n".join(numbered if for_people else items)
     if line == "$-1":

@@ -11,8 +11,7 @@ from ...network.urls import port_number
 from ...system.process import Process
 from .. import not_simulated
 from ..command import Command, command
-from ..net.arguments import long_options
-from ..options import CommandError
+from ..options import CommandError, long_options
 
 HEAVY_REQUEST = 0.05
 """The simulated seconds of CPU that one page of the autoscaler's example takes."""

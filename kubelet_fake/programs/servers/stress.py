@@ -5,8 +5,7 @@ import re
 
 from ...network.listening import until_stopped
 from ..command import Command, command
-from ..net.arguments import long_options
-from ..options import CommandError
+from ..options import CommandError, long_options
 
 _SIZES = {unit: 1024**power for power, unit in enumerate(("b", "k", "m", "g", "t"))}
 _TIMES = {"s": 1, "m": 60, "h": 3600, "d": 86400}

@@ -10,7 +10,7 @@ from .errors import ShellError
 from .state import Shell
 from .syntax import NAME
 
-_LONGEST, _DEEPEST, _MOST_STEPS = 4096, 100, 5000
+_DEEPEST, _MOST_STEPS = 100, 8192
 _TOKEN = re.compile(rf"{NAME}(?:\[[^]]*])?|[0-9][\w#]*|\+\+|--|\*\*|&&|\|\||(?:<<|>>|[-+*/%&|^<>=!])=?|\S")
 _ASSIGNMENTS = ("=", "+=", "-=", "*=", "/=", "%=", "<<=", ">>=", "&=", "|=", "^=")
 _LEVELS = (",", " ".join(_ASSIGNMENTS), "?", "||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* / %")
@@ -18,6 +18,7 @@ _PRECEDENCE = {symbol: level for level, symbols in enumerate((*_LEVELS, "**")) f
 
 
 def _divide(left: int, right: int) -> int:
+    """Towards zero, as in C."""
     if right == 0:
         raise ShellError("divide by zero")
     return abs(left) // abs(right) * (-1 if (left < 0) != (right < 0) else 1)
@@ -141,11 +142,14 @@ class _Calculator:
         """A variable's value is an expression too."""
         if len(text) < 19 and text.isascii() and text.isdigit() and text[0] != "0":
             return int(text)
-        self.steps += len(text)
-        if len(text) > _LONGEST or self.steps > _MOST_STEPS:
-            raise ShellError("arithmetic expression too long")
-        self.shell.effort += len(text) * 100
+        self._spend(len(text))
         return self._value(_parse(text), depth + 1)
+
+    def _spend(self, steps: int) -> None:
+        self.steps += steps
+        if self.steps > _MOST_STEPS:
+            raise ShellError("arithmetic expression too long")
+        self.shell.effort += steps * 100
 
     def _value(self, node: _Node, depth: int) -> int:
         if depth > _DEEPEST:
@@ -157,14 +161,29 @@ class _Calculator:
             (name, key), value = self._place(operands[0], depth), self._value(operands[1], depth)
             if symbol != "=":
                 value = _wrap(_BINARY[symbol[:-1]](self._read(name, key, depth), value))
+            if key is not None:  # the array is copied
+                self._spend(len(self.shell.variables.elements(name)) // 100)
             self.shell.variables.assign(name, str(value), key)
             return value
+        if symbol in _BINARY:
+            return self._chain(node, depth)
         left = self._value(operands[0], depth)
         if symbol == "?":
             return self._value(operands[1 if left else 2], depth)
-        if symbol in ("&&", "||"):
-            return int(bool(left if bool(left) == (symbol == "||") else self._value(operands[1], depth)))
-        return _wrap(_BINARY[symbol](left, self._value(operands[1], depth)))
+        if symbol == "&&":
+            return int(bool(left and self._value(operands[1], depth)))
+        return int(bool(left or self._value(operands[1], depth)))
+
+    def _chain(self, node: _Node, depth: int) -> int:
+        """In `1 + 2 + 3 ...` each sum is the left operand of the next, so a loop takes any number of them."""
+        links = []
+        while node.symbol in _BINARY:
+            links.append(node)
+            node = node.operands[0]
+        value = self._value(node, depth)
+        for symbol, (_, right) in reversed(links):
+            value = _wrap(_BINARY[symbol](value, self._value(right, depth)))
+        return value
 
     def _place(self, node: _Node, depth: int) -> tuple[str, str | None]:
         name, bracket, subscript = node.symbol.removesuffix("]").partition("[")

@@ -4,6 +4,7 @@ from .arithmetic import calculate
 from .expansion import expand_fields, expand_key, expand_number, expand_text
 from .state import Shell
 from .syntax import Assignment, Word
+from .variables import size_of_words
 
 
 async def assign(shell: Shell, assignment: Assignment) -> None:
@@ -23,7 +24,7 @@ async def assign(shell: Shell, assignment: Assignment) -> None:
                 values = [await expand_text(shell, word)] if subscript else await expand_fields(shell, [word])
                 added = {str(number): value for number, value in enumerate(values, index)}
                 index += len(values)
-            variables.require(size := size + sum(map(len, added.values())) + 32 * len(added))
+            variables.require(size := size + size_of_words(list(added.values())))
             elements |= added
         variables.assign(name, elements)
     shell.effort += 16 * len(variables.elements(name))

@@ -9,6 +9,7 @@ from .errors import Break
 from .expansion import expand_fields, expand_number, expand_pattern, expand_text
 from .redirects import redirected
 from .state import Shell
+from .variables import size_of_words
 
 
 async def succeeds(shell: Shell, command: syntax.Command) -> bool:
@@ -56,11 +57,12 @@ async def run_if(shell: Shell, command: syntax.If, last: bool) -> int:
 
 async def run_case(shell: Shell, command: syntax.Case, last: bool) -> int:
     subject, status, falls_through = await expand_text(shell, command.subject), 0, False
-    for arm in command.arms:
-        if falls_through or await _matches_any(shell, arm.patterns, subject):
-            status, falls_through = await shell.run(arm.body), arm.terminator == ";&"
-            if not arm.terminator.endswith("&"):
-                break
+    with shell.variables.holding(len(subject)):
+        for arm in command.arms:
+            if falls_through or await _matches_any(shell, arm.patterns, subject):
+                status, falls_through = await shell.run(arm.body), arm.terminator == ";&"
+                if not arm.terminator.endswith("&"):
+                    break
     return status
 
 
@@ -86,11 +88,8 @@ async def run_for(shell: Shell, command: syntax.For, last: bool) -> int:
             shell.variables.assign(command.name, value)
             yield True
 
-    shell.variables.reserve(size := sum(map(len, values)) + 32 * len(values))
-    try:
+    with shell.variables.holding(size_of_words(values)):
         return await _loop(shell, command.body, rounds())
-    finally:
-        shell.variables.reserve(-size)
 
 
 async def run_counting_for(shell: Shell, command: syntax.CountingFor, last: bool) -> int:

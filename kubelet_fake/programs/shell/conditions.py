@@ -6,12 +6,11 @@ from collections.abc import Callable, Sequence
 
 from ...system.files import EXECUTE, READ, WRITE, User
 from ...system.inodes import Device, Directory, File, Inode, Link
-from .. import options
 from ..command import decoded, encoded
+from ..options import CommandError
 from ..text.regex import Regex
 from . import patterns
 from .arithmetic import calculate
-from .errors import CommandError
 from .expansion import expand_pattern, expand_regular_expression, expand_text
 from .state import Shell
 from .syntax import BINARY_TESTS, UNARY_TESTS, Comparison, Dialect
@@ -136,7 +135,7 @@ async def _search(shell: Shell, expression: str, text: str) -> int:
     try:
         regex = Regex(encoded(expression), extended=True)
         found = await regex.search(shell.process, encoded(text))
-    except options.CommandError as error:
+    except CommandError as error:
         await shell.complain(str(error))
         return 2
     groups = {str(number): decoded(found.group(number) or b"") for number in range(regex.groups + 1)} if found else {}

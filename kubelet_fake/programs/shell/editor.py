@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Sequence
 
 from ...system.process import Process
-from ...system.terminal import Terminal
+from ...system.terminal import CLEAR_SCREEN, Terminal
 from ..command import decoded
 from .errors import Interrupt
 
@@ -80,7 +80,7 @@ class Editor:
         elif key == "^I":
             await self._tab()
         elif key == "^L":
-            await self._show("\x1b[H\x1b[J")
+            await self._show(CLEAR_SCREEN)
             self._row = 0
         elif key in ("^P", "^N"):
             self._lines[self._selected] = self._before + self._after
@@ -101,11 +101,9 @@ class Editor:
             self._before, self._after = line[: max(moves[key], 0)], line[max(moves[key], 0) :]
         elif key in deletions:
             start, end = sorted((at, max(deletions[key], 0)))
-            self._before, self._after, self._cut = (
-                line[:start],
-                line[end:],
-                line[start:end] if key in cuts else self._cut,
-            )
+            self._before, self._after = line[:start], line[end:]
+            if key in cuts:
+                self._cut = line[start:end]
         elif key == "^Y" and len(line) < _LONGEST_LINE:
             self._before += self._cut
 

@@ -19,14 +19,6 @@ class ParseError(ShellError):
         self.line = line
 
 
-class CommandError(Exception):
-    """One command fails, and the script goes on."""
-
-    def __init__(self, message: str, status: int = 1) -> None:
-        super().__init__(message)
-        self.status = status
-
-
 class Jump(BaseException):
     """No failure, but control that leaves the commands around it."""
 

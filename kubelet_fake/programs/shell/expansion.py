@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from ...system.cpu import COMMAND
-from ..command import decoded
+from ..command import small_text
 from . import braces, fields, patterns
 from .arithmetic import calculate
 from .errors import ShellError
@@ -12,7 +12,7 @@ from .fields import Origin, Piece
 from .state import Shell
 from .substitution import output_of, pipe_to
 from .syntax import NAME, Arithmetic, Literal, Parameter, Part, ProcessSubstitution, Substitution, Tilde, Word
-from .variables import OVERHEAD
+from .variables import size_of_words
 
 Value = str | list[str] | None
 _MOST_REPLACEMENTS = 100_000
@@ -31,7 +31,7 @@ async def expand_fields(shell: Shell, words: Iterable[Word]) -> list[str]:
             for field in fields.split(await _pieces(shell, parts), shell.separators):
                 names = await fields.pathnames(shell, field)
                 result += names
-                size += sum(map(len, names)) + len(names) * OVERHEAD // 2
+                size += size_of_words(names)
                 shell.variables.require(size)
                 await shell.work(COMMAND / 50)
             await shell.work(COMMAND / 50 * len(parts))
@@ -51,7 +51,7 @@ async def expand_pattern(shell: Shell, word: Word | None) -> str:
 
 async def expand_regular_expression(shell: Shell, word: Word) -> str:
     pieces = await _pieces(shell, word.parts)
-    return "".join(re.sub(r"[][\\.*+?(){}|^$]", r"\\\g<0>", t) if o is Origin.QUOTED else t for t, o in pieces)
+    return "".join(re.escape(text) if origin is Origin.QUOTED else text for text, origin in pieces)
 
 
 async def expand_number(shell: Shell, word: Word | None) -> int:
@@ -96,10 +96,7 @@ def _result(text: str, quoted: bool) -> Piece:
 def _home(shell: Shell, user: str) -> str:
     if not user:
         return "~" if (home := shell.variables.get("HOME")) is None else home
-    try:
-        accounts = [line.split(":") for line in decoded(shell.process.files.read("/etc/passwd")[:65536]).splitlines()]
-    except OSError:
-        accounts = []
+    accounts = [line.split(":") for line in small_text(shell.process.files, "/etc/passwd").splitlines()]
     return next((account[5] for account in accounts if account[0] == user and len(account) > 5), f"~{user}")
 
 

@@ -76,15 +76,24 @@ async def pathnames(shell: Shell, field: list[Piece]) -> list[str]:
         for folder in folders:
             paths += [folder + name for name in await _names(shell, folder, step)]
             shell.variables.require(len(paths) * (OVERHEAD + len(folder)))
-    found = [path for path in paths if files.find(path, follow=False)]
+    found = []
+    for path in paths:
+        await shell.work(COMMAND / 10)
+        if files.find(path, follow=False):
+            found.append(path)
     return sorted(found) if found or "nullglob" in shell.options else [text]
 
 
 async def _names(shell: Shell, folder: str, pattern: str) -> list[str]:
+    await shell.work(COMMAND / 10)
     if not patterns.has_wildcards(pattern):
         return [patterns.unescape(pattern)]
     names, shows_hidden = [], pattern.startswith(".") or "dotglob" in shell.options
     with contextlib.suppress(OSError):
         names = shell.process.files.listing(folder or ".")
-    await shell.work(COMMAND * (1 + len(names) / 4))
-    return [name for name in names if (shows_hidden or name[0] != ".") and patterns.matches(pattern, name)]
+    matching = []
+    for name in names:
+        await shell.work(COMMAND / 10)
+        if (shows_hidden or name[0] != ".") and patterns.matches(pattern, name):
+            matching.append(name)
+    return matching

@@ -12,6 +12,7 @@ from .parser import LONGEST_SCRIPT, LONGEST_SHARED, Script, parse
 from .state import ERR, EXIT, Shell
 
 _DEEPEST, _DEPTH_PER_TASK = 2000, 40
+_TOO_DEEP = "maximum recursion depth exceeded"
 _PARSING = ThreadPoolExecutor(1, "shell-parser")
 _RUNNERS: dict[type, Callable[[Shell, Any, bool], Coroutine[None, None, int]]] = {
     syntax.Simple: simple.run_simple,
@@ -42,7 +43,7 @@ class Interpreter(Shell):
 
     async def run(self, command: syntax.Command, last: bool = False) -> int:
         if self.depth >= _DEEPEST:
-            raise ShellError("maximum recursion depth exceeded", 2)
+            raise ShellError(_TOO_DEEP, 2)
         self.depth += 1
         cleanups = len(self.cleanups)
         try:
@@ -109,6 +110,8 @@ class Interpreter(Shell):
             return 0
         except ShellError as error:
             return await self.report(error)
+        except RecursionError:
+            return await self.report(ShellError(_TOO_DEEP, 2))
 
     async def report(self, error: ShellError) -> int:
         self.line = error.line if isinstance(error, ParseError) else self.line

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from functools import partial
 
 from ...system.process import Process
+from ..options import CommandError
 from .builtins.flow import read_script
 from .builtins.settings import apply_options
-from .errors import CommandError, ShellError
+from .errors import ShellError
 from .interpreter import Interpreter
 from .syntax import Dialect
 

@@ -31,6 +31,8 @@ class Script(NamedTuple):
     wants_more: bool = False
     steps: int = 0
     """How much work it was to parse."""
+    awaited: str = ""
+    """If it wants more, no line can complete it that lacks this."""
 
 
 def parse(text: str, dialect: Dialect, line: int = 1) -> Script:
@@ -46,9 +48,9 @@ def _parse(text: str, dialect: Dialect, line: int) -> Script:
         while parser.skip_newlines():
             commands += parser.one_line()
     except ParseError as error:
-        return Script(tuple(commands), error.with_traceback(None), parser.wants_more, parser.steps)
+        return Script(tuple(commands), error.with_traceback(None), parser.wants_more, parser.steps, parser.awaited)
     is_continued = text.endswith("\n") and (len(text) - len(text[:-1].rstrip("\\"))) % 2 == 0
-    return Script(tuple(commands), None, parser.wants_more or is_continued, parser.steps)
+    return Script(tuple(commands), None, parser.wants_more or is_continued, parser.steps, parser.awaited)
 
 
 _shared = lru_cache(256)(_parse)
@@ -261,7 +263,7 @@ class _Parser(Scanner):
                     break
                 lines.append(f"{line}\n")
             else:
-                self.wants_more = True
+                self.wants_more, self.awaited = True, delimiter
             body = "".join(lines)
             if delimiter == redirect.target.text:
                 inner = _Parser(body, self.dialect, first_line, self.depth + 1)

@@ -26,15 +26,17 @@ _CLASSES = {
 }
 _ATOM = re.compile(r"\[([!^]?+)(]?+(?:\[:[a-z]+:]|\\.|[^]]){0,256}+)]|\\?(.)", re.DOTALL)
 _MEMBER = re.compile(r"\[:([a-z]+):]|\\?(.)(?:-\\?(.))?", re.DOTALL)
-_SPECIAL = re.compile(r"[][*?\\!^-]")
+_LITERAL = re.compile(r"(?:[^*?[\\]++|\\.?)*+", re.DOTALL)
 
 
 def escape(text: str) -> str:
-    return _SPECIAL.sub(r"\\\g<0>", text)
+    for special in "\\[]*?!^-":
+        text = text.replace(special, f"\\{special}")
+    return text
 
 
 def unescape(pattern: str) -> str:
-    return re.sub(r"(?s)\\(.)", r"\1", pattern)
+    return "\\".join(part.replace("\\", "") for part in pattern.split("\\\\"))
 
 
 def has_wildcards(pattern: str) -> bool:
@@ -42,7 +44,7 @@ def has_wildcards(pattern: str) -> bool:
 
 
 def matches(pattern: str, text: str) -> bool:
-    if len(pattern) > _LONGEST and not has_wildcards(pattern):
+    if len(pattern) > _LONGEST and _LITERAL.fullmatch(pattern):
         return unescape(pattern) == text
     return prefix_end(pattern, text, longest=True) == len(text)
 
@@ -88,10 +90,12 @@ def _stretches(pattern: str, text: str, *, backwards: bool = False) -> tuple[re.
 def _compile(pattern: str, backwards: bool) -> tuple[re.Pattern[str], ...]:
     stretches = [""]
     for atom in list(_ATOM.finditer(pattern))[:: -1 if backwards else 1]:
-        if atom[0] == "*":
+        if atom[0] == "?":
+            stretches[-1] += "."
+        elif atom[0] != "*":
+            stretches[-1] += re.escape(atom[3]) if atom[3] else _set(atom[1], atom[2])
+        elif stretches[-1] or len(stretches) == 1:  # several stars in a row are one
             stretches.append("")
-        else:
-            stretches[-1] += "." if atom[0] == "?" else re.escape(atom[3]) if atom[3] else _set(atom[1], atom[2])
     return tuple(re.compile(stretch, re.DOTALL) for stretch in stretches)
 
 

@@ -85,7 +85,7 @@ def completions(shell: Shell, before: str) -> tuple[str, list[str]]:
     files, choices = shell.process.files, set()
     is_command = not slash and before.removesuffix(word).rstrip()[-1:] in ";&|("
     place = re.sub("^~", lambda _: shell.variables.get("HOME") or "~", folder + slash) or "."
-    for directory in search_path(shell)["PATH"].split(":") if is_command else [place]:
+    for directory in search_path(shell) if is_command else [place]:
         with contextlib.suppress(OSError):
             for name in files.listing(directory):
                 if name.startswith(start) and (start or not name.startswith(".")):

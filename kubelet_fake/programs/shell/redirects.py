@@ -10,11 +10,13 @@ from ...system.inodes import File
 from ...system.process import Process
 from ...system.streams import OpenFile, Stream, Text
 from ..command import encoded, own_stream
-from .errors import CommandError, Exec, ShellError
+from ..options import CommandError
+from .errors import Exec, ShellError
 from .expansion import expand_fields, expand_text
 from .state import Shell
 from .syntax import Dialect, Redirect
 
+_LONGEST_IN_A_PIPE = 4096
 _DESCRIPTOR = re.compile(r"/proc/([0-9]{1,9})/fd/([0-9]{1,3})")
 _SOCKET = re.compile(r"/dev/(tcp|udp)/([^/]+)/([0-9]{1,5})")
 
@@ -57,7 +59,7 @@ async def _apply(shell: Shell, redirect: Redirect, saved: Saved) -> None:
     target = await _target(shell, redirect)
     stream: Stream | None
     if operator.startswith("<<"):
-        stream = Text(encoded(target + "\n" * (operator == "<<<")))
+        stream = _here_document(shell.process, encoded(f"{target}\n" if operator == "<<<" else target))
     elif operator.endswith("&") and target == "-":
         stream = None
     elif operator.endswith("&") and re.fullmatch("[0-9]{1,9}", target):
@@ -76,6 +78,20 @@ async def _apply(shell: Shell, redirect: Redirect, saved: Saved) -> None:
         elif old:
             old.release()
     await shell.work()
+
+
+def _here_document(process: Process, content: bytes) -> Stream:
+    """As in a real shell, a long one is a file without a name. So the disk bounds how many are open."""
+    if len(content) <= _LONGEST_IN_A_PIPE:
+        return Text(content)
+    system = process.files.system
+    file = File(disk=system.mounts["/"].inode.disk)
+    file.links = 0
+    try:
+        file.write(0, content, system.now())
+    except OSError as error:
+        raise CommandError(f"cannot create temp file for here-document: {error.strerror}") from None
+    return OpenFile(file, "r", system.now)
 
 
 async def _target(shell: Shell, redirect: Redirect) -> str:

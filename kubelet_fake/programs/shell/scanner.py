@@ -56,6 +56,8 @@ class Scanner(ABC):
         self.text, self.dialect, self.depth, self.at = text, dialect, depth, 0
         self.wants_more = False
         """More lines could complete the text."""
+        self.awaited = ""
+        """If known, something that those lines must contain."""
         self._line, self._counted, self.steps = line, 0, 0
         self._token, self._token_at = "", -1
 
@@ -122,6 +124,7 @@ class Scanner(ABC):
 
     def expect(self, token: str) -> None:
         if not self.take(token):
+            self.awaited = self.awaited or token
             raise self.unexpected(token)
 
     def at_word(self) -> bool:
@@ -164,6 +167,7 @@ class Scanner(ABC):
         if ends and self.skip('"'):
             inside = self.until('"', quoted=True)
             if not self.skip('"'):
+                self.awaited = '"'
                 raise self.unterminated()
             return inside.parts or (Literal("", True),)
         if character == "`":
@@ -178,6 +182,7 @@ class Scanner(ABC):
     def _enclosed(self, pattern: re.Pattern[str]) -> str:
         if found := self.match(pattern):
             return found[1]
+        self.awaited = self.text[self.at]
         raise self.unterminated()
 
     def _after_dollar(self, quoted: bool) -> Part:
@@ -235,7 +240,7 @@ class Scanner(ABC):
         except ParseError:
             if self.wants_more or self.dialect is not Dialect.BASH or self.depth > _DEEPEST_SECOND_READING:
                 raise
-            self.at = start
+            self.at, self.awaited = start, ""
             return None
 
     def expression(self, end: str) -> Word:

@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from functools import partial
 
 from ...system.process import SIGKILL, SIGTERM
+from ..options import CommandError
 from .assignment import assign
 from .builtins import SPECIAL, builtin_named
-from .builtins.commands import become, locate
-from .errors import CommandError, Return, ShellError
+from .builtins.commands import become, prepare
+from .errors import Return, ShellError
 from .escapes import quote
 from .expansion import expand_fields, expand_text
 from .redirects import redirected
 from .state import EXIT, Shell
 from .syntax import Assignment, Dialect, Function, Simple, Word
-from .variables import OVERHEAD, Scope, Variable
+from .variables import Scope, Variable, size_of_words
 
 _DEATHS = {128 + SIGKILL: "Killed\n", 128 + SIGTERM: "Terminated\n"}
 
@@ -97,21 +98,20 @@ async def _dispatch(shell: Shell, argv: Sequence[str], last: bool) -> int:
 
 
 async def _call(shell: Shell, function: Function, arguments: Sequence[str]) -> int:
-    variables, outer, size = shell.variables, (shell.arguments, shell.loops), sum(map(len, arguments))
-    variables.reserve(size := size + OVERHEAD * len(arguments))
-    shell.arguments, shell.loops = arguments, 0
-    variables.scopes.append({})
-    try:
-        if shell.is_bash:
-            variables.shadow("FUNCNAME", variables.scopes[-1])
-            variables.put("FUNCNAME", Variable(function.name))
-        return await shell.run(function.body)
-    except Return as returned:
-        return returned.status
-    finally:
-        variables.restore(variables.scopes.pop())
-        variables.reserve(-size)
-        shell.arguments, shell.loops = outer
+    variables, outer_arguments, outer_loops = shell.variables, shell.arguments, shell.loops
+    with variables.holding(size_of_words(outer_arguments) + size_of_words(arguments)):
+        shell.arguments, shell.loops = arguments, 0
+        variables.scopes.append({})
+        try:
+            if shell.is_bash:
+                variables.shadow("FUNCNAME", variables.scopes[-1])
+                variables.put("FUNCNAME", Variable(function.name))
+            return await shell.run(function.body)
+        except Return as returned:
+            return returned.status
+        finally:
+            variables.restore(variables.scopes.pop())
+            shell.arguments, shell.loops = outer_arguments, outer_loops
 
 
 async def invoke(shell: Shell, argv: Sequence[str], *, last: bool = False, is_strict: bool = False) -> int:
@@ -126,7 +126,7 @@ async def invoke(shell: Shell, argv: Sequence[str], *, last: bool = False, is_st
         if is_strict:
             raise ShellError(f"{about}{error}", 2) from None
         await shell.complain(f"{about}{error}")
-        return error.status
+        return error.exit_code or 1
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -137,8 +137,9 @@ async def invoke(shell: Shell, argv: Sequence[str], *, last: bool = False, is_st
 async def _run_program(shell: Shell, argv: Sequence[str], last: bool) -> int:
     if last and not any(shell.traps.values()):
         raise become(shell, argv)
-    child = shell.start(locate(shell, argv[0]), argv)
-    child.env = shell.variables.environment()
+    program, environment = prepare(shell, argv)
+    child = shell.start(program, argv)
+    child.env = environment
     if shell.is_bash and EXIT in shell.traps and SIGTERM not in shell.traps and not shell.interactive:
         # Such a bash does not wait for its child before it cleans up and dies.
         await shell.unless_signalled(child.wait())

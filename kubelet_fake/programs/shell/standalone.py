@@ -1,37 +1,27 @@
 """The builtins that are also files in /bin, for commands that run without a shell."""
 
+from functools import partial
+
 from ...system.process import Process
+from ..options import CommandError
 from .builtins import BUILTINS
-from .errors import CommandError, ShellError
+from .errors import ShellError
 from .interpreter import Interpreter
 from .syntax import Dialect
 
 
-async def _run(process: Process, name: str) -> int:
+async def _run(name: str, process: Process) -> int:
     try:
         return await BUILTINS[name](Interpreter(process, Dialect.BUSYBOX, name), process.argv[1:])
-    except (CommandError, ShellError) as error:
+    except CommandError as error:
+        return await process.fail(str(error), error.exit_code or 1)
+    except ShellError as error:
         return await process.fail(str(error), error.status or 1)
 
 
-async def echo(process: Process) -> int:
-    return await _run(process, "echo")
-
-
-async def printf(process: Process) -> int:
-    return await _run(process, "printf")
-
-
-async def test(process: Process) -> int:
-    return await _run(process, "[" if process.argv[0].endswith("[") else "test")
-
-
-async def pwd(process: Process) -> int:
-    return await _run(process, "pwd")
-
-
-async def kill(process: Process) -> int:
-    return await _run(process, "kill")
+echo, printf, test, bracket, pwd, kill = (
+    partial(_run, name) for name in ("echo", "printf", "test", "[", "pwd", "kill")
+)
 
 
 async def true(process: Process) -> int:
@@ -40,7 +30,3 @@ async def true(process: Process) -> int:
 
 async def false(process: Process) -> int:
     return 1
-
-
-# No function can be defined under this name.
-globals()["["] = test

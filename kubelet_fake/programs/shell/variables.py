@@ -1,7 +1,8 @@
 """A shell's variables, with the scopes of functions and a bound on their size."""
 
+import contextlib
 import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Self
 
 from ...system.process import Process
@@ -110,6 +111,15 @@ class Variables:
             self.require(self.size + growth)
         self.size += growth
 
+    @contextlib.contextmanager
+    def holding(self, size: int) -> Iterator[None]:
+        """For what a command keeps while those inside it run, since a recursion keeps it many times over."""
+        self.reserve(size)
+        try:
+            yield
+        finally:
+            self.reserve(-size)
+
     def require(self, size: int) -> None:
         """What outgrows the simulation would also outgrow a container's memory limit, so that kills it."""
         namespace = self.process.namespace
@@ -117,6 +127,10 @@ class Variables:
             if namespace.memory_limit is not None:
                 self.process.use_memory(namespace.memory_limit + 1)
             raise ShellError("out of memory", 2)
+
+
+def size_of_words(words: Sequence[str]) -> int:
+    return sum(map(len, words)) + len(words) * OVERHEAD // 2
 
 
 def _size(name: str, variable: Variable | None) -> int:

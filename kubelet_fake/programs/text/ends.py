@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections import deque
+from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
 from ...system.inodes import File
@@ -64,32 +65,45 @@ class _Titles:
         self.current = name
 
 
-async def _divide(run: Command, stream: Stream, count: int, *, from_end: bool, first_part: bool) -> None:
-    """Prints what comes before or after a point that lies `count` lines or bytes from the start or the end."""
+def _pieces(run: Command, stream: Stream) -> tuple[AsyncIterator[bytes], bool]:
+    """Lines or chunks, and whether it is bytes that are counted."""
     in_bytes = run.last("n", "c") == "c"
-    held: deque[bytes] = deque()
-    size = 0
-    if first_part and not from_end and count == 0:
-        return
-    async for piece in run.chunks(stream) if in_bytes else run.lines(stream):
-        if from_end:
-            held.append(piece)
-            size, before = bounded(size + len(piece) + 32), b""
-            while (excess := (size - 32 * len(held) if in_bytes else len(held)) - count) > 0:
-                oldest = held.popleft()
-                cut = min(excess, len(oldest)) if in_bytes else len(oldest)
-                held.extendleft([oldest[cut:]] if oldest[cut:] else [])
-                size, before = size - cut - 32 * (cut == len(oldest)), before + oldest[:cut]
-            after = b""
-        else:
-            cut = count if in_bytes else len(piece) * bool(count)
-            before, after, count = piece[:cut], piece[cut:], max(count - (len(piece) if in_bytes else 1), 0)
-        if wanted := before if first_part else after:
-            await run.write(wanted)
-        if first_part and not from_end and count == 0:
-            return
-    if held and not first_part:
-        await run.write(b"".join(held))
+    return run.chunks(stream) if in_bytes else run.lines(stream), in_bytes
+
+
+async def _print_first(run: Command, stream: Stream, count: int) -> None:
+    pieces, in_bytes = _pieces(run, stream)
+    while count > 0 and (piece := await anext(pieces, b"")):
+        await run.write(piece[:count] if in_bytes else piece)
+        count -= len(piece) if in_bytes else 1
+
+
+async def _print_all_but_first(run: Command, stream: Stream, count: int) -> None:
+    pieces, in_bytes = _pieces(run, stream)
+    async for piece in pieces:
+        if count <= 0:
+            await run.write(piece)
+        elif in_bytes:
+            await run.write(piece[count:])
+        count -= len(piece) if in_bytes else 1
+
+
+async def _hold_back_last(run: Command, stream: Stream, count: int, *, print_others: bool) -> bytes:
+    """Returns the last `count` lines or bytes."""
+    (pieces, in_bytes), held, size = _pieces(run, stream), deque[bytes](), 0
+    async for piece in pieces:
+        held.append(piece)
+        size += len(piece)
+        bounded(size + 32 * len(held))
+        while (excess := (size if in_bytes else len(held)) - count) > 0:
+            passed = held.popleft()
+            if in_bytes and excess < len(passed):
+                held.appendleft(passed[excess:])
+                passed = passed[:excess]
+            size -= len(passed)
+            if print_others:
+                await run.write(passed)
+    return b"".join(held)
 
 
 _COUNTS = "n|lines= c|bytes= q|quiet|silent v|verbose"
@@ -101,7 +115,10 @@ async def head(run: Command) -> None:
     count = byte_count(text.lstrip("+-"))
     async for name, stream in run.inputs():
         await titles.show(name)
-        await _divide(run, stream, count, from_end=text.startswith("-"), first_part=True)
+        if text.startswith("-"):
+            await _hold_back_last(run, stream, count, print_others=True)
+        else:
+            await _print_first(run, stream, count)
 
 
 @dataclass(slots=True)
@@ -150,14 +167,17 @@ async def _follow(run: Command, followed: list[_Followed], titles: _Titles) -> N
                 wait.cancel()
 
 
-@command(f"{_COUNTS} f|follow F s|sleep-interval=", rewrite=_count_as_option)
+@command(f"{_COUNTS} f|follow F s|sleep-interval=", most=1000, rewrite=_count_as_option)
 async def tail(run: Command) -> None:
     text, titles = run.get(run.last("n", "c"), "10"), _Titles(run)
-    count, from_end = byte_count(text.lstrip("+-")), not text.startswith("+")
+    count = byte_count(text.lstrip("+-"))
     followed = {name: _Followed(name) for name in run.operands if "F" in run}
     async for name, stream in run.inputs(about="can't open '{}'"):
         await titles.show(name)
-        await _divide(run, stream, count if from_end else max(count - 1, 0), from_end=from_end, first_part=False)
+        if text.startswith("+"):
+            await _print_all_but_first(run, stream, count - 1)
+        else:
+            await run.write(await _hold_back_last(run, stream, count, print_others=False))
         if isinstance(stream, OpenFile):
             followed[name] = _Followed(name, stream.file, stream.position)
         elif name != "-":

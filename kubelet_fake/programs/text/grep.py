@@ -5,11 +5,11 @@ from collections.abc import AsyncIterator
 
 from ...system.inodes import Directory, File
 from ...system.streams import Stream
-from ..command import Command, bounded, collected, command, encoded
+from ..command import STEP, Command, bounded, collected, command, encoded
 from ..options import CommandError
 from ..shell.patterns import matches
 from ..tree import base_name, walk
-from .regex import Regex, literal
+from .regex import Regex, check_size, literal
 
 _OPTIONS = (
     "e|regexp= f|file= E|extended-regexp F|fixed-strings G|basic-regexp P|perl-regexp i|ignore-case v|invert-match "
@@ -20,23 +20,24 @@ _OPTIONS = (
 
 
 class _Search:
-    def __init__(self, run: Command, regexes: list[Regex], *, named: bool) -> None:
-        self.run, self.regexes, self.named, self.printed = run, regexes, named, False
+    def __init__(self, run: Command, regex: Regex | None, *, named: bool) -> None:
+        self.run, self.regex, self.named, self.printed = run, regex, named, False
         self.before, self.after = (run.number(side, run.number("C", 0)) for side in "BA")
         self.words, self.inverted, self.only, self.numbered = (letter in run for letter in "wvon")
 
     async def parts(self, line: bytes) -> AsyncIterator[bytes]:
-        for regex in self.regexes:
-            async for match in regex.matches(self.run.process, line):
-                begin, end = match.span()
-                neighbours = (line[begin - 1 : begin], line[end : end + 1])
-                if not self.words or not any(side.isalnum() or side == b"_" for side in neighbours):
-                    yield line[begin:end]
+        if not self.regex:
+            return
+        async for match in self.regex.matches(self.run.process, line):
+            begin, end = match.span()
+            neighbours = (line[begin - 1 : begin], line[end : end + 1])
+            if not self.words or not any(side.isalnum() or side == b"_" for side in neighbours):
+                yield line[begin:end]
 
     async def selects(self, line: bytes) -> bool:
         if self.words:
             return bool([True async for _ in self.parts(line)]) != self.inverted
-        return any([await regex.search(self.run.process, line) for regex in self.regexes]) != self.inverted
+        return bool(self.regex and await self.regex.search(self.run.process, line)) != self.inverted
 
     async def show(self, name: bytes, number: int, mark: bytes, line: bytes) -> None:
         prefix = (name + mark) * self.named + (b"%d" % number + mark) * self.numbered
@@ -73,7 +74,8 @@ class _Search:
         return count
 
 
-async def _regexes(run: Command) -> list[Regex]:
+async def _regex(run: Command) -> Regex | None:
+    """All patterns as one. An empty file of them matches nothing."""
     given = run.all("e")
     if not run.last("e", "f"):
         if not run.operands:
@@ -81,11 +83,12 @@ async def _regexes(run: Command) -> list[Regex]:
         given = [run.operands.pop(0)]
     patterns = [line for text in given for line in encoded(text).split(b"\n")]
     patterns += await collected(run.all_lines(run.all("f"))) if "f" in run else []
+    check_size(sum(map(len, patterns)))
     syntax = run.last("E", "F", "G", "P") or base_name(run.process.argv[0])[:1].upper()
     extended = syntax in ("E", "P")
     together = (b"|" if extended else rb"\|").join(map(literal, patterns) if syntax == "F" else patterns)
     regex = Regex(together, extended=extended, perl=syntax == "P", ignore_case="i" in run, whole="x" in run)
-    return [regex] if patterns else []
+    return regex if patterns else None
 
 
 async def _paths(run: Command) -> AsyncIterator[str]:
@@ -104,13 +107,14 @@ async def _paths(run: Command) -> AsyncIterator[str]:
 
 @command(_OPTIONS, failure_code=2)
 async def grep(run: Command) -> int:
-    regexes, found = await _regexes(run), False
+    regex, found = await _regex(run), False
     several = len(run.operands) > 1 or (
         bool(run.last("r", "R")) and isinstance(run.files.find([*run.operands, "."][0]), Directory)
     )
-    search = _Search(run, regexes, named=(run.last("H", "h") or "hH"[several]) == "H")
+    search = _Search(run, regex, named=choice == "H" if (choice := run.last("H", "h")) else several)
     async for path in _paths(run):
         name = b"(standard input)" if path == "-" else encoded(path)
+        await run.process.work(STEP)
         try:
             stream = run.open(path)
         except OSError as error:

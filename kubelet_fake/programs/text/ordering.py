@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from ...system.cpu import PER_BYTE
 from ..command import STEP, Command, bounded, collected, command, encoded
 from ..options import CommandError
 
@@ -38,7 +39,8 @@ class _Key:
             power = max(b" KMGT".find(suffix.upper()), 0) if "h" in self.flags else 0
             return float(number + suffix * ("g" in self.flags and len(suffix) > 1)) * 1024**power
         if "V" in self.flags:
-            return [(len(part) * (n % 2), part) for n, part in enumerate(re.split(rb"([0-9]+)", text))]
+            # With its length before it, a longer number sorts after a shorter one.
+            return re.sub(rb"[0-9]{1,255}", lambda digits: b"\0%c%b" % (len(digits[0]), digits[0]), text)
         return text.upper() if "f" in self.flags else text
 
 
@@ -60,8 +62,11 @@ async def sort(run: Command) -> int:
     keys = [_key(text, flags) for text in run.all("k")[:8]] or [_Key(flags)]
     lines, rows = await collected(run.all_lines()), []
     for line in lines:
-        await run.process.work(STEP * 2 * len(keys))
-        rows.append([*(key.value(line, separator) for key in keys), line])
+        values = []
+        for key in keys:
+            await run.process.work(STEP * 2 + len(line) * PER_BYTE)
+            values.append(key.value(line, separator))
+        rows.append([*values, line])
     # The sort is stable, so the least important criterion goes first.
     criteria = [*keys, _Key(flags)] if not run.last("s", "u") else keys
     for column, key in reversed(list(enumerate(criteria))):

@@ -24,6 +24,11 @@ class Match(Protocol):
     def group(self, group: int = 0) -> bytes | None: ...
 
 
+def check_size(size: int) -> None:
+    if size > _LONGEST_PATTERN:
+        raise CommandError("regular expression too big")
+
+
 def literal(text: bytes) -> bytes:
     """An expression, basic or extended, that matches just this text."""
     return b"".join(b"\\x%02x" % byte for byte in text)
@@ -77,8 +82,7 @@ def _compiled(pattern: bytes, extended: bool, perl: bool, escapes: bool, ignore_
     options = re2.Options()
     options.encoding, options.max_mem, options.log_errors = re2.Options.Encoding.LATIN1, 512 * 1024, False
     options.longest_match, options.dot_nl, options.case_sensitive = not perl, True, not ignore_case
-    if len(pattern) > _LONGEST_PATTERN:
-        raise CommandError("regular expression too big")
+    check_size(len(pattern))
     source = pattern if perl else _translated(pattern, extended=extended, escapes=escapes)
     try:
         return re2.compile(b"^(?:%s)$" % source if whole else source, options)
@@ -104,12 +108,12 @@ class Regex:
         self._unpaid = (len(pattern) + self._size) * STEP / 16
 
     async def search(self, process: Process, text: bytes, start: int = 0) -> Match | None:
-        steps = (len(text) - start) * self._size
-        if steps * (1 + self.groups // 10) > _MOST_STEPS:
+        if (len(text) - start) * self._size * (1 + self.groups // 10) > _MOST_STEPS:
             raise CommandError("line too long for this regular expression")
-        compiling, self._unpaid = self._unpaid, 0
-        await process.work(compiling + STEP * 2 + steps * PER_BYTE / 16)
         match: Match | None = self._engine.search(text, start)
+        passed = (match.span()[1] if match else len(text)) - start
+        compiling, self._unpaid = self._unpaid, 0
+        await process.work(compiling + STEP * 2 + passed * self._size * PER_BYTE / 16)
         return match
 
     async def matches(self, process: Process, text: bytes) -> AsyncIterator[Match]:

@@ -11,7 +11,7 @@ from ...system.inodes import Directory, File, Inode, Link
 from ...system.streams import CHUNK, OpenFile, Stream
 from ..basic.accounts import Accounts
 from ..basic.clock import format_time
-from ..command import Command, bounded, command, decoded
+from ..command import STEP, Command, bounded, command, decoded
 from ..options import CommandError
 from ..shell.patterns import matches
 from ..tree import directory_name, walk
@@ -147,8 +147,12 @@ async def _unpack(run: Command, archive: Stream) -> None:
     missing = dict.fromkeys(run.operands)
     while member := await _next_member(run, archive, start):
         name, output, start = _relative(member.name), Stream(), b""
-        asked = [word for word in run.operands if f"{name}/".startswith(f"{_relative(word)}/") or matches(word, name)]
-        missing = {word: None for word in missing if word not in asked}
+        asked = False
+        for word in run.operands:
+            await run.process.work(STEP)
+            if f"{name}/".startswith(f"{_relative(word)}/") or matches(word, name):
+                asked = True
+                missing.pop(word, None)
         path = "/".join(name.split("/")[run.number("strip-components", 0) :])
         wanted = path and (asked or not run.operands) and not _excluded(run, name)
         if wanted and run.last("t", "v"):

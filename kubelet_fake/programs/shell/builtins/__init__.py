@@ -3,8 +3,8 @@
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
+from ...options import CommandError
 from .. import conditions
-from ..errors import CommandError
 from ..parser import KEYWORDS
 from ..state import Shell
 from ..syntax import Dialect
@@ -53,12 +53,11 @@ def _meaning(shell: Shell, name: str) -> tuple[str, str, str] | None:
 async def _type(shell: Shell, arguments: Sequence[str]) -> int:
     (flags, names), status = parse_flags(arguments, "atpPv"), 0
     for name in names:
+        await shell.work()
         if meaning := _meaning(shell, name):
             kind, description, short = meaning
-            is_short = flags.keys() & {"v", "p", "P"}
-            await shell.process.write(
-                f"{kind if 't' in flags else short if is_short else f'{name} is {description}'}\n"
-            )
+            answer = short if flags.keys() & {"v", "p", "P"} else f"{name} is {description}"
+            await shell.process.write(f"{kind if 't' in flags else answer}\n")
         else:
             status = 1 if shell.is_bash else 127
             if not flags:

@@ -3,34 +3,46 @@
 from collections.abc import Sequence
 
 from ....system.process import DEFAULT_PATH, Program, find_program, which
-from ..errors import CommandError, Exec, ShellError
+from ...options import CommandError
+from ..errors import Exec, ShellError
 from ..escapes import quote
 from ..state import Shell
+from ..variables import OVERHEAD
 from .options import parse_flags
 
+_MOST_FOLDERS = 64
+_LONGEST_ARGUMENT, _MOST_PASSED = 128 * 1024, 2 * 1024 * 1024
+"""Linux's limits: on one argument or variable, and on all of them."""
 
-def search_path(shell: Shell) -> dict[str, str]:
-    return {"PATH": DEFAULT_PATH if (path := shell.variables.get("PATH")) is None else path[:4096]}
+
+def search_path(shell: Shell) -> list[str]:
+    path = shell.variables.get("PATH")
+    return (DEFAULT_PATH if path is None else path[:4096]).split(":")[:_MOST_FOLDERS]
 
 
 def path_of(shell: Shell, name: str) -> str | None:
-    return which(shell.process.files, search_path(shell), name)
+    return which(shell.process.files, {"PATH": ":".join(search_path(shell))}, name)
 
 
-def locate(shell: Shell, name: str) -> Program:
+def prepare(shell: Shell, argv: Sequence[str]) -> tuple[Program, dict[str, str]]:
+    """The program that a command names, and the environment to start it with."""
+    name, process, environment = argv[0], shell.process, shell.variables.environment()
     try:
-        return find_program(shell.process.namespace, shell.process.files, search_path(shell), name)
+        program = find_program(process.namespace, process.files, {"PATH": ":".join(search_path(shell))}, name)
     except PermissionError as error:
         raise CommandError(f"{name}: {error.strerror}", 126) from None
     except OSError as error:
         reason = "not found" if not shell.is_bash else error.strerror if "/" in name else "command not found"
         raise CommandError(f"{name}: {reason}", 127) from None
+    sizes = list(map(len, (*argv, *environment, *environment.values())))
+    if max(sizes) >= _LONGEST_ARGUMENT or sum(sizes) + 9 * (len(argv) + len(environment)) > _MOST_PASSED:
+        raise CommandError(f"{name}: Argument list too long", 126)
+    return program, environment
 
 
 def become(shell: Shell, argv: Sequence[str]) -> Exec:
-    replacement = Exec(locate(shell, argv[0]), argv)
-    shell.process.env = shell.variables.environment()
-    return replacement
+    program, shell.process.env = prepare(shell, argv)
+    return Exec(program, argv)
 
 
 async def exec_(shell: Shell, arguments: Sequence[str]) -> int:
@@ -39,7 +51,7 @@ async def exec_(shell: Shell, arguments: Sequence[str]) -> int:
     try:
         raise become(shell, argv)
     except CommandError as error:
-        raise ShellError(f"exec: {error}", error.status) from None
+        raise ShellError(f"exec: {error}", error.exit_code) from None
 
 
 async def hash_(shell: Shell, arguments: Sequence[str]) -> int:
@@ -55,13 +67,16 @@ def alias_line(shell: Shell, name: str, prefix: str) -> str:
     return f"{prefix}{name}={quote(shell.aliases[name], always=True)}"
 
 
+def _alias_size(name: str, meaning: str) -> int:
+    return len(name) + len(meaning) + OVERHEAD
+
+
 async def alias(shell: Shell, arguments: Sequence[str]) -> int:
     for argument in arguments or sorted(shell.aliases):
         name, equals, meaning = argument.partition("=")
         if equals:
-            shell.variables.reserve(
-                len(meaning) - len(shell.aliases[name]) if name in shell.aliases else len(argument) + 64
-            )
+            old = _alias_size(name, shell.aliases[name]) if name in shell.aliases else 0
+            shell.variables.reserve(_alias_size(name, meaning) - old)
             shell.aliases[name] = meaning
         elif name in shell.aliases:
             await shell.process.write(alias_line(shell, name, "alias " * shell.is_bash) + "\n")
@@ -75,7 +90,7 @@ async def unalias(shell: Shell, arguments: Sequence[str]) -> int:
     for name in list(shell.aliases) if flags else names:
         if name not in shell.aliases:
             raise CommandError(f"{name}: not found")
-        shell.variables.reserve(-len(name) - len(shell.aliases.pop(name)) - 65)
+        shell.variables.reserve(-_alias_size(name, shell.aliases.pop(name)))
     return 0
 
 

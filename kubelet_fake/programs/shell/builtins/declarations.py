@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from ...options import CommandError
 from ..arithmetic import calculate
 from ..assignment import store
-from ..errors import CommandError
 from ..escapes import quote
 from ..state import Shell
 from ..syntax import NAME

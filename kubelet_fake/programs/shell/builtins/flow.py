@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 
-from ...command import decoded
+from ...command import decoded, own_stream
+from ...options import CommandError
 from ..arithmetic import calculate
 from ..conditions import integer
-from ..errors import Break, CommandError, Exit, Return
+from ..errors import Break, Exit, Return
 from ..parser import LONGEST_SCRIPT
 from ..state import Shell
+from ..variables import size_of_words
+from .commands import search_path
 
 
 async def true(shell: Shell, arguments: Sequence[str]) -> int:
@@ -48,7 +51,7 @@ async def let(shell: Shell, arguments: Sequence[str]) -> int:
 
 async def read_script(shell: Shell, path: str) -> str:
     """Of one that is too long, only enough for the parser to refuse it."""
-    stream, data = shell.process.files.open(path).hold(), b""
+    stream, data = (own_stream(shell.process, path) or shell.process.files.open(path)).hold(), b""
     try:
         while len(data) <= 4 * LONGEST_SCRIPT and (chunk := await stream.read()):
             data += chunk
@@ -61,14 +64,15 @@ async def source(shell: Shell, arguments: Sequence[str]) -> int:
     if not arguments:
         raise CommandError("filename argument required", 2)
     name, files = arguments[0], shell.process.files
-    folders = [] if "/" in name else (shell.variables.get("PATH") or "").split(":")[:64]
+    folders = [] if "/" in name else search_path(shell)
     try:
         text = await read_script(shell, next((f"{f}/{name}" for f in folders if files.find(f"{f}/{name}")), name))
     except OSError as error:
         raise CommandError(f"can't open '{name}': {error.strerror}") from None
     outer, shell.arguments = shell.arguments, arguments[1:] or shell.arguments
     try:
-        return await shell.evaluate(text)
+        with shell.variables.holding(size_of_words(outer) + size_of_words(arguments) if arguments[1:] else 0):
+            return await shell.evaluate(text)
     except Return as returned:
         return returned.status
     finally:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..errors import CommandError
+from ...options import CommandError
 
 
 def parse_flags(arguments: Sequence[str], known: str) -> tuple[dict[str, str], list[str]]:

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 
 from ....system.streams import CHUNK
-from ..errors import CommandError
+from ...options import CommandError
 from ..escapes import quote, unescape, unescape_echo
 from ..state import Shell
 from ..syntax import Dialect
@@ -17,12 +17,12 @@ _INTEGER = re.compile(r"\s*+([-+]?)(?:0[xX]([0-9a-fA-F]{1,16})|0([0-7]{0,22})|([
 
 
 async def echo(shell: Shell, arguments: Sequence[str]) -> int:
-    is_dash, flags, start = shell.dialect is Dialect.DASH, "", 0
-    while start < (1 if is_dash else 8) and re.fullmatch(
-        "-n" if is_dash else "-[neE]+", "".join(arguments[start : start + 1])
-    ):
-        flags, start = flags + arguments[start], start + 1
-    text = " ".join(arguments[start:]) + "\n" * ("n" not in flags)
+    is_dash, flags, words = shell.dialect is Dialect.DASH, "", deque(arguments)
+    if is_dash and words and words[0] == "-n":
+        flags = words.popleft()
+    while not is_dash and words and re.fullmatch("-[neE]+", words[0]):
+        flags += words.popleft()
+    text = " ".join(words) + ("" if "n" in flags else "\n")
     if "\\" in text and (is_dash or flags.rfind("e") > flags.rfind("E")):
         shell.effort += 256 * text.count("\\")
         text = unescape_echo(text)[0]

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from ....system.process import SIGTERM, Process
 from ....system.terminal import Terminal
+from ...options import CommandError
 from ..conditions import integer
-from ..errors import CommandError
 from ..escapes import quote
 from ..jobs import wait_for
-from ..signals import NAMES, number_of
+from ..signals import NAMES, number_of, refuse_stopping
 from ..state import ERR, Shell
 from ..syntax import Dialect
 from .options import parse_flags
@@ -78,8 +78,7 @@ async def kill(shell: Shell, arguments: Sequence[str]) -> int:
             name = str(SIGTERM)
     if (number := number_of(name)) is None:
         raise CommandError(f"{name}: invalid signal specification")
-    if NAMES[number] in ("STOP", "TSTP", "TTIN", "TTOU"):
-        raise CommandError("minik8s does not simulate stopping a process")
+    refuse_stopping(number)
     if not (specs := [spec for spec in specs if spec != "--"]):
         raise CommandError("usage: kill [-s SIGNAL | -SIGNAL] PID|%JOB...", 2)
     return max([await _signal(shell, spec, number) for spec in specs])

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from ....system.streams import LONGEST_LINE, Stream
 from ....system.terminal import Terminal
 from ...command import decoded, encoded
+from ...options import CommandError
 from ..conditions import integer
-from ..errors import CommandError
 from ..fields import delimiter
 from ..state import Shell
 from ..variables import OVERHEAD
@@ -92,12 +92,8 @@ async def mapfile(shell: Shell, arguments: Sequence[str]) -> int:
 async def getopts(shell: Shell, arguments: Sequence[str]) -> int:
     if len(arguments) < 2:
         raise CommandError("usage: getopts optstring name [argument...]", 2)
-    known, name, words, variables = (
-        arguments[0],
-        checked_name(arguments[1]),
-        arguments[2:] or shell.arguments,
-        shell.variables,
-    )
+    known, name, variables = arguments[0], checked_name(arguments[1]), shell.variables
+    words = arguments[2:] or shell.arguments
     index = max(integer(shell, variables.get("OPTIND") or "1"), 1)
     word = words[index - 1] if index <= len(words) else ""
     if word == "--" or not word.startswith("-") or len(word) <= shell.option_offset + 1:

@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 
 from ....system.process import MOST_PROCESSES
+from ...options import CommandError
 from ..conditions import integer
-from ..errors import CommandError
 from ..state import OPTIONS, Shell
 from ..syntax import Dialect
 from .declarations import setting

@@ -1,5 +1,6 @@
 """Running an awk program. Each kind of node has the method of that name."""
 
+import contextlib
 from typing import NamedTuple
 
 from ...command import STEP, Command, bounded, command, encoded
@@ -42,6 +43,14 @@ class _Interpreter:
             value = await getattr(self, node[0])(*node[1:])
         return value
 
+    async def values(self, nodes: list[Node]) -> list[Value]:
+        values = []
+        with contextlib.ExitStack() as held:
+            for node in nodes:
+                values.append(await self.evaluate(node))
+                held.enter_context(self.state.holding(values[-1]))
+        return values
+
     async def string(self, node: Node) -> bytes:
         return self.state.text(await self.evaluate(node))
 
@@ -80,21 +89,24 @@ class _Interpreter:
     async def group(self, nodes: list[Node]) -> Value:
         if len(nodes) == 1:
             return await self.evaluate(nodes[0])
-        return await self.state.joined([await self.string(node) for node in nodes], "SUBSEP")
+        return await self.state.joined(list(map(self.state.text, await self.values(nodes))), "SUBSEP")
 
     async def negation(self, operand: Node) -> Value:
         return float(not truth(await self.evaluate(operand)))
 
     async def binary(self, symbol: str, first: Node, second: Node) -> Value:
         left = await self.evaluate(first)
-        if symbol in ("&&", "||"):
-            return float(truth(left if truth(left) == (symbol == "||") else await self.evaluate(second)))
-        if symbol in ("~", "!~"):
-            found = await regex_of(await self.pattern(second)).search(self.process, self.state.text(left))
-            return float(bool(found) == (symbol == "~"))
-        if not symbol:
-            return bytes(await self.state.joined([self.state.text(left), await self.string(second)]))
-        return combined(left, symbol, await self.evaluate(second))
+        with self.state.holding(left):
+            if symbol == "&&":
+                return float(truth(left) and truth(await self.evaluate(second)))
+            if symbol == "||":
+                return float(truth(left) or truth(await self.evaluate(second)))
+            if symbol in ("~", "!~"):
+                found = await regex_of(await self.pattern(second)).search(self.process, self.state.text(left))
+                return float(bool(found) == (symbol == "~"))
+            if not symbol:
+                return bytes(await self.state.joined([self.state.text(left), await self.string(second)]))
+            return combined(left, symbol, await self.evaluate(second))
 
     async def assignment(self, target: Node, symbol: str, source: Node) -> Value:
         value, slot = await self.evaluate(source), await self.slot(target)
@@ -138,7 +150,7 @@ class _Interpreter:
             return float(count)
         if name == "match":
             return await self.functions.call(name, [await self.string(nodes[0]), await self.pattern(nodes[1])])
-        return await self.functions.call(name, [await self.evaluate(node) for node in nodes])
+        return await self.functions.call(name, await self.values(nodes))
 
     async def split(self, source: Node, target: Node, separator: Node = ("variable", "FS")) -> Value:
         if target[0] != "variable":
@@ -158,6 +170,8 @@ class _Interpreter:
         state, (parameters, body) = self.state, self.program.functions[name]
         frame, callers = {parameter: Variable() for parameter in parameters}, state.locals
         own_arrays = [variable.array for variable in frame.values()]
+        for variable in frame.values():
+            state.store(variable.scalar, b"", UNSET)
         for variable, node in zip(frame.values(), nodes, strict=False):
             state.store(variable.scalar, b"", await self.evaluate(node))
             variable.array = state.variable(node[1]).array if node[0] == "variable" else variable.array
@@ -212,7 +226,7 @@ class _Interpreter:
         await self.state.discard(self.state.variable(name).array, await self.string(key) if key else None)
 
     async def output(self, word: str, nodes: list[Node], mode: str, target: Node) -> None:
-        state, values = self.state, [await self.evaluate(node) for node in nodes]
+        state, values = self.state, await self.values(nodes)
         if word == "printf":
             data = formatted(state.text(values[0]), values[1:])
         else:
@@ -239,7 +253,8 @@ class _Interpreter:
 async def awk(run: Command) -> None:
     if not run.operands and "f" not in run:
         raise CommandError("missing program")
-    source = b"\n".join([await run.read_all(run.open(name)) for name in run.all("f")] or [encoded(run.operands.pop(0))])
+    pieces = [await run.read_all(run.open(name), _LONGEST_PROGRAM) for name in run.all("f")]
+    source = b"\n".join(pieces or [encoded(run.operands.pop(0))])
     await run.process.work(bounded(len(source), _LONGEST_PROGRAM) * STEP)
     state, program = State(run), read_program(source)
     state.set("FS", unescaped(encoded(run.get("F", " "))))

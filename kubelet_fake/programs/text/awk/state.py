@@ -1,6 +1,7 @@
 """What a running awk program holds: variables, the current record, and open files and commands."""
 
-from collections.abc import AsyncIterator
+import contextlib
+from collections.abc import AsyncIterator, Iterator
 
 from ....system.cpu import PER_BYTE
 from ....system.process import Process
@@ -22,9 +23,9 @@ class Variable:
 
     __slots__ = ("array", "scalar")
 
-    def __init__(self, array: Array | None = None) -> None:
+    def __init__(self) -> None:
         self.scalar: Array = {}
-        self.array: Array = {} if array is None else array
+        self.array: Array = {}
 
 
 def regex_of(pattern: bytes) -> Regex:
@@ -73,6 +74,16 @@ class State:
         growth = _size(key, value) - (_size(key, array[key]) if key in array else 0)
         self.held, array[key] = bounded(self.held + growth), value
 
+    @contextlib.contextmanager
+    def holding(self, value: Value) -> Iterator[None]:
+        """For a result that waits while others are computed."""
+        size = len(value) if isinstance(value, bytes) else 0
+        self.held = bounded(self.held + size)
+        try:
+            yield
+        finally:
+            self.held -= size
+
     async def discard(self, array: Array, key: bytes | None = None) -> None:
         """One element, or all."""
         for one in list(array) if key is None else [key] * (key in array):
@@ -104,13 +115,10 @@ class State:
     async def field(self, index: int) -> Value:
         if index < 0:
             raise CommandError("Access to negative field")
-        return (
-            (await self.fields())[index - 1]
-            if 0 < index <= len(await self.fields())
-            else Input()
-            if index
-            else self.record
-        )
+        if index == 0:
+            return self.record
+        fields = await self.fields()
+        return fields[index - 1] if index <= len(fields) else Input()
 
     async def set_field(self, index: int, value: Value) -> None:
         if index == 0:

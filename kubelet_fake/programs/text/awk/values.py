@@ -3,7 +3,7 @@
 import math
 import operator
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ....system.streams import LONGEST_LINE
 from ...basic.numbers import COMPARISONS
@@ -19,9 +19,17 @@ class Input(bytes):
 
 Value = float | bytes
 UNSET = Input()
+_LONGEST_NUMBER = 512
 _NUMBER = re.compile(rb"\s*+[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?\s*+")
 _CONVERSION = re.compile(rb"%([-+ #0]{0,5})(\*|[0-9]{0,5})(?:\.(\*|[0-9]{0,3}))?l{0,2}(.?)", re.DOTALL)
-_ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+_ARITHMETIC: dict[str, Callable[[float, float], float]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "%": math.fmod,
+    "^": math.pow,
+}
 
 
 def number(value: Value) -> float:
@@ -37,7 +45,10 @@ def integer(value: Value) -> int:
 def text(value: Value, layout: bytes = b"%.6g") -> bytes:
     if isinstance(value, bytes):
         return value
-    return b"%d" % value if abs(value) < 1e18 and value == int(value) else formatted(layout, [value])
+    if abs(value) < 1e18 and value == int(value):
+        return b"%d" % value
+    bounded(len(digits := formatted(layout, [value])), _LONGEST_NUMBER)
+    return digits
 
 
 def _is_numeric(value: Value) -> bool:
@@ -56,9 +67,7 @@ def combined(left: Value, symbol: str, right: Value) -> float:
     if symbol in "/%" and not number(right):
         raise CommandError("Division by zero")
     try:
-        return float(
-            (_ARITHMETIC.get(symbol) or (math.fmod if symbol == "%" else math.pow))(number(left), number(right))
-        )
+        return _ARITHMETIC[symbol](number(left), number(right))
     except (ValueError, OverflowError) as error:
         return math.inf if isinstance(error, OverflowError) else math.nan
 

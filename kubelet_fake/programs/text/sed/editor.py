@@ -222,7 +222,7 @@ async def _edit_in_place(run: Command, script: list[Instruction], name: str) -> 
 )
 async def sed(run: Command) -> None:
     pieces = [
-        encoded(value) if name == "e" else await run.read_all(run.open(value))
+        encoded(value) if name == "e" else await run.read_all(run.open(value), _LONGEST_SCRIPT)
         for name, value in run.given
         if name in ("e", "f")
     ]
