@@ -99,7 +99,7 @@ def _connect(run: Command) -> str:
 async def _save(run: Command, path: str) -> None:
     _connect(run)
     try:
-        state = await _master(run).host.client.request("GET", etcd.STATE_PATH)
+        state = await _master(run).request_as_admin("GET", etcd.STATE_PATH)
     except ApiError as error:
         raise FaultError(f"in minik8s a snapshot needs the API server: {error}") from error
     run.files.write(path, etcd.seal(_master(run), state))

@@ -6,7 +6,6 @@ import re
 import secrets
 import string
 
-from minik8s.api.objects import Key
 from minik8s.api.resources import SECRETS
 from minik8s.api.times import parse_duration, parse_timestamp, timestamp
 
@@ -35,7 +34,7 @@ async def token(run: Command, node: Node, verb: str, names: list[str]) -> None:
     if verb != "delete" or not names or not all(re.fullmatch(r"[a-z0-9]{6}(\.[a-z0-9]{16})?", n) for n in names):
         raise FaultError("use token create, list, generate, or delete with a token or its ID")
     for name in names:
-        await node.host.client.delete(SECRETS, Key(_NAMESPACE, f"bootstrap-token-{name[:6]}"))
+        await node.request_as_admin("DELETE", SECRETS.path(_NAMESPACE, f"bootstrap-token-{name[:6]}"))
         await run.write(f'bootstrap token "{name[:6]}" deleted\n')
     return None
 
@@ -63,7 +62,8 @@ async def _create(run: Command, node: Node, text: str) -> None:
     data |= {"expiration": timestamp(node.clock.now() + lifetime)} if lifetime else {}
     data |= {"description": readable(run.get("description"))} if "description" in run else {}
     metadata = {"name": f"bootstrap-token-{text[:6]}", "namespace": _NAMESPACE}
-    await node.host.client.create(SECRETS, {"metadata": metadata, "type": _TYPE, "stringData": data})
+    secret = {"metadata": metadata, "type": _TYPE, "stringData": data}
+    await node.request_as_admin("POST", SECRETS.path(_NAMESPACE), secret)
     joining = f"kubeadm join {ENDPOINT} --token {text} --discovery-token-ca-cert-hash {authority_hash()}"
     await run.write(f"{joining if 'print-join-command' in run else text}\n")
 
