@@ -50,7 +50,7 @@ class CronJobController(ManagedController):
 def plan(cron_job: Object, all_jobs: Cache, now: float) -> Plan:
     """Brings the status up to date or, when it is, starts what is due. Finished Jobs go once they are recorded."""
     jobs = controlled_by(cron_job, all_jobs)
-    listed = {reference["uid"]: reference for reference in cron_job["status"].get("active", ())}
+    listed = {reference.get("uid"): reference for reference in cron_job["status"].get("active", ())}
     # A Job from `kubectl create job --from` has no scheduled time, and holds up no other.
     active = [
         job
@@ -123,8 +123,8 @@ def _farewells(cron_job: Object, jobs: Sequence[Object]) -> Plan:
     """An event for each Job that leaves the list of active ones."""
     events, by_uid = [], {uid_of(job): job for job in jobs}
     for reference in cron_job["status"].get("active", ()):
-        if (job := by_uid.get(reference["uid"])) is None:
-            events.append(Event(cron_job, "MissingJob", f"Active job went missing: {reference['name']}"))
+        if (job := by_uid.get(reference.get("uid"))) is None:
+            events.append(Event(cron_job, "MissingJob", f"Active job went missing: {reference.get('name', '')}"))
         elif end := final_condition(job):
             events.append(
                 Event(cron_job, "SawCompletedJob", f"Saw completed job: {name_of(job)}, condition: {end['type']}")

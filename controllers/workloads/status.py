@@ -18,6 +18,11 @@ def nonzero(**fields: object) -> Object:
     return {name: value for name, value in fields.items() if value}
 
 
+def kept(obj: Object, *fields: str) -> Object:
+    """Fields of the status that go on as they are, even if zero."""
+    return {name: obj["status"][name] for name in fields if name in obj["status"]}
+
+
 def patch_status(resource: Resource, obj: Object, status: Object, annotations: Mapping[str, str] = EMPTY) -> Plan:
     """Sends only what differs. Unlike an update, that cannot conflict with someone who changes the spec."""
     old = obj.get("status", {})

@@ -14,7 +14,7 @@ from ...pacing import rest_for
 from ..history import REVISION_LABEL, History
 from ..ownership import Dependents
 from ..pods import BURST, Availability, create_pod, delete_pod, replica_state
-from ..status import nonzero, patch_status
+from ..status import kept, nonzero, patch_status
 from .daemons import Daemons
 from .failures import Failures
 from .placement import new_pod, survey
@@ -100,7 +100,7 @@ def _status(daemons: Daemons) -> Object:
     daemon_set, desired = daemons.daemon_set, [site for site in daemons.sites if site.wants_pod]
     pods = [site.pods[0] for site in desired if site.pods]
     available = sum(map(daemons.availability.holds_for, pods))
-    return {
+    counts = {
         "observedGeneration": daemon_set["metadata"]["generation"],
         "desiredNumberScheduled": len(desired),
         "currentNumberScheduled": len(pods),
@@ -110,6 +110,5 @@ def _status(daemons: Daemons) -> Object:
         updatedNumberScheduled=sum(map(daemons.is_updated, pods)),
         numberAvailable=available,
         numberUnavailable=len(desired) - available,
-        collisionCount=daemon_set["status"].get("collisionCount"),
-        conditions=daemon_set["status"].get("conditions"),
     )
+    return counts | kept(daemon_set, "collisionCount", "conditions")

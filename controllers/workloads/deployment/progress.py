@@ -8,7 +8,7 @@ from minik8s.runtime.actions import Plan, Requeue
 from minik8s.runtime.clock import Clock
 
 from ..replicaset import FAILURE
-from ..status import nonzero, patch_status, time_left
+from ..status import kept, nonzero, patch_status, time_left
 from .rollout import REVISION, Rollout, count, size
 
 PROGRESSING = "Progressing"
@@ -41,7 +41,7 @@ def report(rollout: Rollout, clock: Clock, progress: Object | None = None) -> Pl
     failure = next(filter(None, failures), None)
     conditions = _with(conditions, failure, clock) if failure else without_condition(conditions, FAILURE)
 
-    status = counts | nonzero(conditions=conditions, collisionCount=deployment["status"].get("collisionCount"))
+    status = counts | nonzero(conditions=conditions) | kept(deployment, "collisionCount")
     is_numbered = not rollout.new or annotations_of(deployment).get(REVISION) == str(rollout.revision)
     write = patch_status(DEPLOYMENTS, deployment, status, {} if is_numbered else {REVISION: str(rollout.revision)})
     if progress and progress["status"] == "False":

@@ -109,6 +109,7 @@ CASES = {
     "made just before a crash": (cron_job(), [job(f"tick-{MINUTE}", "Complete")], [], []),
     "a Job ends": (cron_job(0, [RUNNING]), [job("running", "Failed")], [], ["SawCompletedJob"]),
     "a Job vanishes": (cron_job(0, [RUNNING]), [], [], ["MissingJob"]),
+    "an active Job has no UID": (cron_job(0) | {"status": {"active": [{}]}}, [], [], ["MissingJob"]),
     "history": (
         cron_job(0),
         [job("a", "Complete", 1), job("b", "Complete"), job("c", "Failed")],

@@ -2,9 +2,10 @@ import pytest
 
 from minik8s.api.objects import name_of
 from minik8s.controllers.workloads.daemonset.controller import plan
-from minik8s.controllers.workloads.daemonset.failures import Failures
+from minik8s.controllers.workloads.daemonset.failures import REMEMBERED_FOR, Failures
 from minik8s.controllers.workloads.daemonset.placement import new_pod, survey, tolerations_of
 from minik8s.runtime.actions import Create
+from minik8s.runtime.clock import Clock
 from tests.unit.controllers.objects import (
     CLOCK,
     after,
@@ -91,6 +92,12 @@ def test_each_failed_pod_stays_longer_than_the_last():
         actions = decide(daemon_set(), [A], [daemon("a", ready=None, name=name, phase="Failed")], failures)
         waits.append((requeue(actions), changes(actions), events(actions)))
     assert waits == [(None, ["-w"], ["FailedDaemonPod"]), (1, [], []), (2, [], []), (4, [], []), (4, [], [])]
+
+
+def test_a_failure_is_forgotten_in_the_end():
+    failures = Failures()
+    failures.wait(daemon("a", name="x"), CLOCK)
+    assert failures.wait(daemon("a", name="y"), Clock(now=lambda: CLOCK.now() + REMEMBERED_FOR)) == 0
 
 
 def test_a_daemon_tolerates_a_lost_node_for_good():

@@ -189,6 +189,11 @@ def test_a_refusal_that_outlasts_the_deadline_is_not_retried_without_pause():
     assert requeue(report_refusal(Rollout.of(refused, []), Clock(now=lambda: NOW + 601), "selector")) is None
 
 
+def test_a_collision_count_of_zero_stays_since_the_server_forbids_its_removal():
+    owner = deployment(status={"collisionCount": 0})
+    assert after(decide(owner, [version(3, 10)]), owner)["status"]["collisionCount"] == 0
+
+
 class Model:
     """Both controllers and a kubelet, which take turns in any order."""
 
