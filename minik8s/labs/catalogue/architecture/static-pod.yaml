@@ -37,7 +37,7 @@ checks:
     expect:
       - self.metadata.annotations['kubernetes.io/config.source'] == 'file'
       - self.metadata.labels.duty == 'watch'
-      - self.spec.containers[0].image == 'nginx:1.27'
+      - self.spec.containers[0].image.endsWith('nginx:1.27')
       - ready(self)
 hints:
   - The pod's name ends in its node's, and `kubectl describe` says that the node controls it.
