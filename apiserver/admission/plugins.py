@@ -8,6 +8,7 @@ from .default_storage_class import DefaultStorageClass
 from .default_toleration_seconds import DefaultTolerationSeconds
 from .limit_ranger import LimitRanger
 from .namespace_lifecycle import NamespaceLifecycle
+from .node_restriction import NodeRestriction
 from .pod_security.plugins import PodSecurity, PodSecurityOfNamespaces, PodSecurityOfTemplates
 from .priority import OneDefaultPriority, Priority
 from .resource_quota import ResourceQuota, ResourceQuotaOnGrowth
@@ -22,6 +23,7 @@ PLUGINS: tuple[type[Plugin], ...] = (
     LimitRanger,
     ServiceAccount,
     ServiceAccountForDebugging,
+    NodeRestriction,
     TaintNodesByCondition,
     PodSecurity,
     PodSecurityOfTemplates,

@@ -1,7 +1,8 @@
 """What the components of minik8s may do, beyond what the default roles give them.
 
 The scheduler needs nothing more. All controllers share one identity, so it gets the default roles of the few
-controllers that act on every kind, and a role for what the others create.
+controllers that act on every kind, and a role for what the others create. The admission plugin NodeRestriction
+narrows what the kubelet may write.
 """
 
 from minik8s.api.nodes import LEASE_NAMESPACE
@@ -69,7 +70,6 @@ COMPONENT_ROLES: list[Object] = [
         _rule("get list watch", "", "configmaps persistentvolumeclaims persistentvolumes secrets"),
         _rule("create", "", "serviceaccounts/token"),
         {"verbs": ["put"], "nonResourceURLs": [REGISTRATION_PATH]},
-        {"verbs": ["get", "put"], "nonResourceURLs": ["/admin/state"]},  # for etcdctl
         # It also does the work of kube-proxy, a network plugin and an ingress proxy.
         _rule("list watch", "", "namespaces services"),
         _rule("list watch", "discovery.k8s.io", "endpointslices"),
@@ -82,6 +82,4 @@ COMPONENT_ROLES: list[Object] = [
         _rule("create get patch", "coordination.k8s.io", "leases"),
         namespace=LEASE_NAMESPACE,
     ),
-    # For `kubeadm token`.
-    *_granted("minik8s:kubelet", _KUBELETS, _rule("create delete", "", "secrets"), namespace="kube-system"),
 ]

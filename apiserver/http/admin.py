@@ -5,7 +5,6 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from minik8s.api import epochs
 from minik8s.api.errors import ApiError
 from minik8s.api.resources import NAMESPACES
-from minik8s.api.streams import KUBELET_GROUP
 from minik8s.runtime.replies import json_reply
 
 from ..bootstrap import bootstrap
@@ -16,9 +15,8 @@ from .history import history_routes
 
 
 async def require_admin(request: Request) -> None:
-    """No role can grant it, since the state holds every Secret. Kubelets, who read them anyway, stand in for etcd."""
-    is_etcd = KUBELET_GROUP in request.user.groups and request.scope["path"] == "/admin/state"
-    if not (request.user.is_admin or is_etcd):
+    """No role can grant it, since the state holds every Secret."""
+    if not request.user.is_admin:
         raise ApiError(403, "Forbidden", "the admin channel is open only to the group system:masters")
 
 

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from tests.harness.supervised import Supervised
 from tests.harness.waiting import eventually
 
 MASTER, FOLDER = "controlplane", "/etc/kubernetes/manifests"
@@ -103,15 +104,19 @@ def test_a_broken_api_server_is_mended_from_the_node_even_after_a_restart(machin
     machines.wait_for_pod("kube-apiserver-controlplane", "1/1")
 
 
+def test_an_admin_saves_a_snapshot_from_etcds_pod_without_logging_in(minik8s, tmp_path):
+    cluster, save = Supervised.of(minik8s, tmp_path), f"{ETCDCTL} snapshot save /var/lib/etcd/db".split()
+    eventually(lambda: cluster.kubectl("get", "pod", "-n=kube-system", "etcd-controlplane"))
+    assert "Snapshot saved" in cluster.kubectl("exec", "-n=kube-system", "etcd-controlplane", "--", *save)
+
+
 def test_etcd_takes_the_cluster_back_and_forth(machines):
     def point_at(folder):
         machines.on(MASTER, f"sed -i 's,path: /var/lib/etcd.*,path: {folder},' {FOLDER}/etcd.yaml")
         return machines.kubectl("get", "configmaps", "-o=name")
 
     assert "certificate required" in machines.fails_on(MASTER, f"etcdctl --cacert {KEYS}/ca.crt member list")
-    assert "is healthy" in machines.kubectl(
-        "exec", "-n=kube-system", "etcd-controlplane", "--", *f"{ETCDCTL} endpoint health".split()
-    )
+    assert "is healthy" in machines.on(MASTER, f"{ETCDCTL} endpoint health")
     machines.kubectl("create", "configmap", "older")
     machines.on(MASTER, f"{ETCDCTL} snapshot save db; etcdutl snapshot restore db --data-dir /var/lib/etcd-old")
     assert "integrity" in machines.fails_on(MASTER, "echo more >> db; etcdutl snapshot status db")

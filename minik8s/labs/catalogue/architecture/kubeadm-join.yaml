@@ -50,7 +50,7 @@ checks:
       timestamp(string(base64.decode(self.data.expiration))) > timestamp(self.metadata.creationTimestamp) + duration('61m'))
     count: 0
 hints:
-  - "`kubeadm token create --help` on `controlplane` shows how to get the whole command to run on the worker."
+  - "On `controlplane`, `kubeadm token create --print-join-command` prints the whole command to run on the worker."
   - A token lasts a day, unless you give `--ttl`. `kubeadm token list` and `delete` clean up.
   - "`kubeadm certs check-expiration` lists the certificates by the names that `kubeadm certs renew` takes."
 solution:
