@@ -3,6 +3,8 @@ PYTHONS := python3 python3.13 python3.12 python3.11 python3.14
 IS_NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null
 PYTHON ?= $(shell for python in $(PYTHONS); do $$python $(IS_NEW_ENOUGH) && echo $$python && exit; done; echo python3)
 BIN := .venv/bin
+# pip compiles what it installs, but not an editable checkout. Under PYTHONDONTWRITEBYTECODE, every start would.
+COMPILE := $(BIN)/python -m compileall -q minik8s apiserver controllers scheduler kubelet_fake
 
 .PHONY: run down test test-all bench bench-scale soak lint install tools clean help
 
@@ -38,8 +40,10 @@ lint: .venv/.dev ## Check style, types and layers
 	$(BIN)/lint-imports --no-logo
 
 install: .venv/.installed ## Install minik8s into .venv
+	@$(COMPILE)
 
 tools: .venv/.dev ## Install kubectl, Helm and the real control plane into .tools
+	@$(COMPILE)
 	$(BIN)/python -m tests.harness.programs
 
 .venv/.installed: pyproject.toml | $(BIN)/pip
