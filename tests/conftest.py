@@ -31,7 +31,9 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     os.environ.pop("PYTEST_ADDOPTS", None)  # some tests run a pytest of their own, and read its output
-    settings.load_profile("all" if config.getoption("--all") else "quick")
+    chosen = settings.get_profile("all" if config.getoption("--all") else "quick")
+    settings.register_profile("chosen", chosen, derandomize=not config.getoption("--hypothesis-seed"))
+    settings.load_profile("chosen")
 
 
 def pytest_generate_tests(metafunc):
