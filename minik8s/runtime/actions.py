@@ -88,6 +88,7 @@ class Write(Action):
     async def send(self, client: Client) -> Object: ...
 
     async def run(self, execution: Execution) -> None:
+        execution.context.events.give_way()
         try:
             result = await self.send(execution.client)
         except UnreachableError:

@@ -21,6 +21,8 @@ LONGEST_BACKLOG = 100_000
 REMEMBERED_OBJECTS = 4096
 BURST, REFILL_SECONDS = 25, 300
 """One source may record a burst of events about an object, and then one in every few minutes."""
+LULL, LONGEST_WAIT = 0.025, 5.0
+"""Events give way to other writes: one is sent when those have paused so long, or when it has waited so long."""
 
 
 class Source(NamedTuple):
@@ -38,6 +40,8 @@ class _Occurrence(NamedTuple):
     reason: str
     message: str
     time: float
+    nanoseconds: int
+    due: float
 
 
 @dataclass(slots=True)
@@ -53,7 +57,8 @@ class EventRecorder:
     """Sends one event at a time, in order. A repeat raises the count of the Event that exists."""
 
     def __init__(self, clock: Clock) -> None:
-        self._clock = clock
+        self._clock, self._loop_time = clock, asyncio.get_running_loop().time
+        self._lull_begins = 0.0
         self._backlog: asyncio.Queue[tuple[_Occurrence, _History]] = asyncio.Queue(LONGEST_BACKLOG)
         self._histories: OrderedDict[tuple[Source, str, str], _History] = OrderedDict()
 
@@ -73,7 +78,13 @@ class EventRecorder:
         history = self._history((source, reference.get("uid") or reference["name"], type_), now)
         if history.allowance >= 1 and not self._backlog.full():
             history.allowance -= 1
-            self._backlog.put_nowait((_Occurrence(client, source, reference, type_, reason, message, now), history))
+            when = now, time.time_ns(), self._loop_time() + LONGEST_WAIT
+            self._backlog.put_nowait((_Occurrence(client, source, reference, type_, reason, message, *when), history))
+            self.give_way()
+
+    def give_way(self) -> None:
+        """Notes that this process is at work."""
+        self._lull_begins = self._loop_time() + LULL
 
     def _history(self, key: tuple[Source, str, str], now: float) -> _History:
         history = self._histories.setdefault(key, _History(now))
@@ -87,6 +98,8 @@ class EventRecorder:
     async def run(self) -> None:
         while True:
             occurrence, history = await self._backlog.get()
+            while (pause := min(self._lull_begins, occurrence.due) - self._loop_time()) > 0:  # noqa: ASYNC110
+                await asyncio.sleep(max(pause, 0.001))
             while True:
                 try:
                     await self._send(occurrence, history)
@@ -99,7 +112,7 @@ class EventRecorder:
 
     async def _send(self, event: _Occurrence, history: _History) -> None:
         said = event.regarding.get("fieldPath", ""), event.reason, event.message
-        name, count = history.sent.get(said) or (_event_name(event.regarding["name"]), 0)
+        name, count = history.sent.get(said) or (_event_name(event), 0)
         await self._write(event, name, count)
         history.sent[said] = name, count + 1
         if len(history.sent) > BURST:
@@ -130,6 +143,6 @@ class EventRecorder:
         await event.client.create(EVENTS, body | latest)
 
 
-def _event_name(about: str) -> str:
+def _event_name(event: _Occurrence) -> str:
     """Names sort by time, which is the order in which `kubectl describe` shows events of the same second."""
-    return f"{about[:236].rstrip('.-')}.{time.time_ns():x}"
+    return f"{event.regarding['name'][:236].rstrip('.-')}.{event.nanoseconds:x}"

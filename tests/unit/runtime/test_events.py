@@ -5,7 +5,7 @@ import pytest
 
 from minik8s.api.resources import EVENTS, PODS
 from minik8s.runtime.clock import Clock
-from minik8s.runtime.events import BURST, REFILL_SECONDS, EventRecorder, Source
+from minik8s.runtime.events import BURST, LONGEST_WAIT, LULL, REFILL_SECONDS, EventRecorder, Source
 
 pytestmark = pytest.mark.looptime
 
@@ -53,3 +53,16 @@ async def test_events_outlast_an_outage(fake, record):
     assert await record("a", "b") == []
     fake.interfere = lambda request: None
     assert await record() == [("a", 1), ("b", 1)]
+
+
+@pytest.mark.parametrize(("busy_for", "sent_after"), [(0, LULL), (1, 1 + LULL), (60, LONGEST_WAIT)])
+async def test_events_give_way_to_other_writes_but_not_for_ever(fake, background, busy_for, sent_after):
+    now = asyncio.get_running_loop().time
+    recorder, began = EventRecorder(Clock()), now()
+    background(recorder.run())
+    recorder.record(fake.client(), Source("kubelet"), fake.put(PODS, "web"), "Said", "")
+    while not fake.all(EVENTS):
+        if now() - began < busy_for:
+            recorder.give_way()
+        await asyncio.sleep(LULL / 5)
+    assert now() - began == pytest.approx(sent_after, abs=LULL / 2)
