@@ -128,7 +128,7 @@ class Client:
         try:
             async with self._slots, asyncio.timeout(REQUEST_TIMEOUT):
                 response = await self._send(method, path, query, headers, content)
-                reply: Object = orjson.loads(await response.aread())
+                reply: Object = orjson.loads(await _body_of(response))
                 return reply
         except _NO_ANSWER as error:
             raise self._unreachable(error) from error
@@ -140,7 +140,7 @@ class Client:
             response = await self._send("GET", resource.path(), query, self._headers, None, seconds + REQUEST_TIMEOUT)
             async with contextlib.aclosing(response):
                 buffer = bytearray()
-                async for chunk in response.aiter_bytes():
+                async for chunk in _stream_of(response):
                     buffer += chunk
                     if b"\n" in chunk:
                         *lines, buffer = buffer.split(b"\n")
@@ -163,7 +163,7 @@ class Client:
         response = await self._transport.handle_async_request(request)
         if response.status_code < 300:
             return response
-        body = await response.aread()
+        body = await _body_of(response)
         if response.headers.get("content-type", "").startswith(JSON):
             error = ApiError.from_status(orjson.loads(body))
             if self._on_new_epoch and (epoch := epochs.epoch_in(error)):
@@ -173,6 +173,20 @@ class Client:
 
     def _unreachable(self, error: Exception) -> UnreachableError:
         return UnreachableError(f"no answer from {self._server}: {str(error) or type(error).__name__}")
+
+
+def _stream_of(response: httpx.Response) -> httpx.AsyncByteStream:
+    """No compression is asked for, so httpx's layers of decoding have nothing to do."""
+    assert isinstance(response.stream, httpx.AsyncByteStream)
+    return response.stream
+
+
+async def _body_of(response: httpx.Response) -> bytes:
+    stream = _stream_of(response)
+    try:
+        return b"".join([chunk async for chunk in stream])
+    finally:
+        await stream.aclose()
 
 
 _NO_ANSWER = (httpx.TransportError, aiohttp.ClientError, OSError, orjson.JSONDecodeError)
