@@ -44,6 +44,8 @@ class ServiceVariables:
 
     def of(self, pod: Object) -> Mapping[str, str]:
         namespace = namespace_of(pod) if pod["spec"].get("enableServiceLinks", True) else ""
+        if namespace not in self._known and not self._services.find(by_namespace, namespace):
+            namespace = ""  # or a namespace that came and went would stay here
         if namespace not in self._known:
             services = filter(None, (self._services.get(API_SERVICE), *self._services.find(by_namespace, namespace)))
             self._known[namespace] = {k: v for service in services for k, v in variables_of(service).items()}

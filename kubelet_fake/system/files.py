@@ -52,10 +52,8 @@ class FileSystem:
         files.make_directories(path.rstrip("/").rpartition("/")[0] or "/")
         place = files.locate(path)
         if place.inode is None and place.parent:
-            place.parent.put(
-                place.name,
-                File(disk=place.parent.disk) if isinstance(inode, File) else Directory(disk=place.parent.disk),
-            )
+            kind = File if isinstance(inode, File) else Directory
+            place.parent.put(place.name, kind(disk=place.parent.disk))
         self.mounts[place.path] = Mount(inode, read_only)
 
 
@@ -85,32 +83,36 @@ class Files:
         """Links are resolved inside this file system, the last one only with `follow`."""
         if len(path) > LONGEST_PATH or not path:
             raise failure(errno.ENAMETOOLONG if path else errno.ENOENT, path)
-        trail, links = [Place("/", None, *self.system.mounts["/"])], 0
-        pending = (path if path.startswith("/") else f"{self.cwd}/{path}").split("/")[::-1]
+        mounts, links, is_root = self.system.mounts, 0, self.user.uid == 0
+        # Every start of a container comes here dozens of times, so the steps are plain tuples.
+        trail: list[tuple[str, Directory | None, Inode | None, bool]] = [("", None, *mounts["/"])]
+        pending = (path if path[0] == "/" else f"{self.cwd}/{path}").split("/")[::-1]
         while pending:
             if not (name := pending.pop()):
                 continue
-            here = trail[-1]
-            if not isinstance(directory := here.inode, Directory):
+            above, _, directory, read_only = trail[-1]
+            if not isinstance(directory, Directory):
                 raise failure(errno.ENOTDIR if directory else errno.ENOENT, path)
-            self._require(EXECUTE, directory, path)
+            if not is_root:
+                self._require(EXECUTE, directory, path)
             if name in (".", ".."):
-                trail = trail[:-1] or trail if name == ".." else trail
+                del trail[max(len(trail) - (name == ".."), 1) :]
                 continue
             if len(trail) > DEEPEST_PATH or len(name) > LONGEST_NAME:
                 raise failure(errno.ENAMETOOLONG, path)
-            full = f"{here.path.rstrip('/')}/{name}"
-            place = Place(full, directory, *self.system.mounts.get(full, (directory.get(name), here.read_only)))
-            if isinstance(place.inode, Link) and (follow or pending):
-                if (links := links + 1 + len(place.inode.target) // 256) > MOST_LINKS:
+            full = f"{above}/{name}"
+            inode, read_only = mounts.get(full) or (directory.get(name), read_only)
+            if isinstance(inode, Link) and (follow or pending):
+                if (links := links + 1 + len(inode.target) // 256) > MOST_LINKS:
                     raise failure(errno.ELOOP, path)
-                pending += place.inode.target.split("/")[::-1]
-                trail = trail[:1] if place.inode.target.startswith("/") else trail
+                pending += inode.target.split("/")[::-1]
+                trail = trail[:1] if inode.target.startswith("/") else trail
             else:
-                trail.append(place)
-        if path.endswith("/") and trail[-1].inode and not isinstance(trail[-1].inode, Directory):
+                trail.append((full, directory, inode, read_only))
+        full, parent, inode, read_only = trail[-1]
+        if path[-1] == "/" and inode and not isinstance(inode, Directory):
             raise failure(errno.ENOTDIR, path)
-        return trail[-1]
+        return Place(full or "/", parent, inode, read_only)
 
     def stat(self, path: str, *, follow: bool = True) -> Inode:
         if inode := self.locate(path, follow=follow).inode:
@@ -156,9 +158,8 @@ class Files:
     def make_directories(self, path: str) -> None:
         steps = path[: LONGEST_PATH + 1].split("/")
         for end in range(1, len(steps) + 1):
-            if steps[end - 1] not in ("", ".") and not isinstance(
-                self.find(partial := "/".join(steps[:end])), Directory
-            ):
+            partial = "/".join(steps[:end])
+            if steps[end - 1] not in ("", ".") and not isinstance(self.find(partial), Directory):
                 self.make_directory(partial)
 
     def create(self, path: str, inode: T) -> T:

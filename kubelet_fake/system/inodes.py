@@ -4,7 +4,7 @@ import asyncio
 import errno
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 from .errors import failure
 
@@ -41,7 +41,7 @@ class Inode:
     links: int = field(default=1, init=False)
     """How many names it has."""
 
-    def layered(self, disk: Disk) -> Self:
+    def layered(self, disk: Disk) -> "Inode":
         """A copy to write to. It shares its content with the original until then."""
         return replace(self, disk=disk)
 
@@ -84,8 +84,9 @@ class File(Inode):
         if waiting:
             waiting.set()
 
-    def layered(self, disk: Disk) -> Self:
-        return replace(self, disk=disk, data=bytes(self.data))
+    def layered(self, disk: Disk) -> "File":
+        data = bytes(self.data)
+        return File(data, self.program, disk=disk, mode=self.mode, uid=self.uid, gid=self.gid, mtime=self.mtime)
 
     def footprint(self) -> int:
         return ENTRY_SIZE + len(self.data)
@@ -115,7 +116,7 @@ class Directory(Inode):
     mode: int = field(default=0o755, kw_only=True)
 
     def get(self, name: str) -> Inode | None:
-        if name not in self.entries and self.lower and (shared := self.lower.get(name)):
+        if self.lower and name not in self.entries and (shared := self.lower.get(name)):
             self.entries[name] = shared.layered(self.disk)
         return self.entries.get(name)
 
@@ -151,5 +152,5 @@ class Directory(Inode):
                 if isinstance(inode, Directory):
                     yield from inode.walk(f"{prefix}{name}/")
 
-    def layered(self, disk: Disk) -> Self:
-        return replace(self, disk=disk, entries={}, lower=self)
+    def layered(self, disk: Disk) -> "Directory":
+        return Directory({}, self, disk=disk, mode=self.mode, uid=self.uid, gid=self.gid, mtime=self.mtime)
