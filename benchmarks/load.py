@@ -19,6 +19,7 @@ class Channel(asyncio.Protocol):
         self._parser, self._body = httptools.HttpResponseParser(self), bytearray()
         self._reply: asyncio.Future[tuple[int, bytes]] = asyncio.Future()
         self._lines_wanted = 0
+        self.accept = "application/json"
         self.started = asyncio.Event()
 
     def connection_made(self, transport: Any) -> None:
@@ -52,9 +53,8 @@ class Channel(asyncio.Protocol):
     ) -> Awaitable[tuple[int, bytes]]:
         """With `lines`, the reply is a watch, and counts as complete after that many events."""
         content = b"" if body is None else orjson.dumps(body)
-        head = (
-            f"{method} {path} HTTP/1.1\r\nHost: localhost\r\nUser-Agent: bench\r\nContent-Type: application/{media}\r\n"
-        )
+        head = f"{method} {path} HTTP/1.1\r\nHost: localhost\r\nUser-Agent: bench\r\nAccept: {self.accept}\r\n"
+        head += f"Content-Type: application/{media}\r\n"
         self._reply, self._lines_wanted = asyncio.Future(), lines
         self.transport.write(f"{head}Content-Length: {len(content)}\r\n\r\n".encode() + content)
         return self._reply

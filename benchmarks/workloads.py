@@ -83,6 +83,9 @@ async def api(side: Side, load: Load) -> Rows:
         "list by label 200 times, s",
         await load.timed(200, lambda c, i: c.ask("GET", f"{listing}&labelSelector=shard={i % 50}"), 1),
     )
+    table = await load.channel()
+    table.accept = "application/json;as=Table;v=v1;g=meta.k8s.io"
+    yield "list them as a Table 5 times, s", await load.timed(5, lambda c, i: table.ask("GET", pods), 1)
     yield "kubectl get of 2,000 pods, s", await seconds(asyncio.to_thread(side.cluster.kubectl, "get", "pods"))
 
     watchers = [await load.channel() for _ in range(100)]
