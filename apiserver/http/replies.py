@@ -11,7 +11,7 @@ from minik8s.api.objects import Object
 
 from ..codec.yaml_body import dump_yaml
 from ..registry.kind import Kind
-from ..store.collection import Record
+from ..store.collection import Record, to_json
 from .request import Request
 
 
@@ -61,7 +61,12 @@ class Renderer:
             return Reply(code, dump_yaml(json_text), b"application/yaml")
         if self._pretty:
             json_text = orjson.dumps(orjson.loads(json_text), option=orjson.OPT_INDENT_2)
-        return Reply(code, json_text + b"\n")
+        return Reply(code, json_text if json_text.endswith(b"\n") else json_text + b"\n")
+
+    @property
+    def opening(self) -> bytes:
+        """If `one` only puts something in place of a record's first brace, that. Otherwise nothing."""
+        return b"" if self._wish.form or self._kind.conversion else self._kind.opening
 
     def one(self, record: Record, *, with_columns: bool = True) -> bytes:
         if not self._wish.form:
@@ -73,10 +78,10 @@ class Renderer:
     def many(self, records: Sequence[Record], metadata: Object) -> bytes:
         kind = self._kind
         if self._wish.form == "Table":
-            return self._table(records, metadata, with_columns=True)
+            return self._table(records, metadata, with_columns=True, ending=b"\n")
         if self._wish.form:
-            items = [self._partial(record.object()["metadata"]) for record in records]
-            return orjson.dumps(self._meta("PartialObjectMetadataList", metadata) | {"items": items})
+            items = [to_json(self._partial(record.object()["metadata"])) for record in records]
+            return _with_list(orjson.dumps(self._meta("PartialObjectMetadataList", metadata)), b"items", items, b"\n")
         if not kind.schema.type_name:
             metadata = {"continue": ""} | metadata
         head = orjson.dumps({"kind": kind.list_kind, "apiVersion": kind.schema.api_version, "metadata": metadata})
@@ -84,7 +89,7 @@ class Renderer:
             encoded = [record.data for record in records]
         else:  # only the items of custom resources repeat their kind
             encoded = [kind.encode(record, header=not kind.schema.type_name) for record in records]
-        return b"".join((head[:-1], b',"items":[', b",".join(encoded), b"]}"))
+        return _with_list(head, b"items", encoded, b"\n")
 
     def bookmark(self, metadata: Object) -> bytes:
         if self._wish.form == "Table":
@@ -99,12 +104,27 @@ class Renderer:
     def _partial(self, metadata: Object) -> Object:
         return self._meta("PartialObjectMetadata", metadata)
 
-    def _table(self, records: Sequence[Record], metadata: Object, with_columns: bool) -> bytes:
-        columns, rows = self._kind.strategy.columns, []
-        for obj in map(self._kind.read, records):
-            shown = {"Metadata": self._partial(obj["metadata"]), "Object": self._kind.schema.header | obj, "None": None}
-            # Encoded row by row, so that a long table never holds all its objects at once.
-            row = {"cells": [column.cell(obj) for column in columns], "object": shown[self._include]}
-            rows.append(orjson.Fragment(orjson.dumps(row)))
+    def _table(self, records: Sequence[Record], metadata: Object, with_columns: bool, ending: bytes = b"") -> bytes:
+        columns = self._kind.strategy.columns
+        cells = [column.cell for column in columns]
+        # Encoded row by row, so that a long table never holds all its objects at once.
+        rows = [
+            to_json({"cells": [cell(obj) for cell in cells], "object": self._included(obj)})
+            for obj in map(self._kind.read, records)
+        ]
         definitions = [column.definition() for column in columns] if with_columns else None
-        return orjson.dumps(self._meta("Table", metadata) | {"columnDefinitions": definitions, "rows": rows})
+        head = orjson.dumps(self._meta("Table", metadata) | {"columnDefinitions": definitions})
+        return _with_list(head, b"rows", rows, ending)
+
+    def _included(self, obj: Object) -> Object | None:
+        if self._include == "Metadata":
+            return self._partial(obj["metadata"])
+        return self._kind.schema.header | obj if self._include == "Object" else None
+
+
+def _with_list(obj: bytes, name: bytes, items: list[bytes], ending: bytes) -> bytes:
+    """Adds a field to an encoded object. The items are copied once, as they may come to megabytes."""
+    parts = items or [b""]
+    parts[0] = b'%s,"%s":[%s' % (obj[:-1], name, parts[0])
+    parts[-1] += b"]}" + ending
+    return b",".join(parts)

@@ -14,7 +14,7 @@ from starlette.types import Receive, Send
 
 from minik8s.api.errors import expired
 from minik8s.api.objects import Object
-from minik8s.runtime.serving import abort_connection, disconnected
+from minik8s.runtime.serving import abort_connection, disconnected, is_congested
 
 from ..registry.call import Call
 from ..store.collection import Change, Record
@@ -37,6 +37,7 @@ class Watch:
         self._selection, self._out = selection_of(request, call), Renderer(request, call.kind)
         self._seconds = max(whole_number(request, "timeoutSeconds"), 0) or random.randint(1800, 3600)
         self._wants_bookmarks = request.flag("allowWatchBookmarks")
+        self._opening = self._out.opening
         self._wake, self._is_first, self._is_over = asyncio.Event(), True, False
         version, now = requested_version(request), call.registry.store.revision
         self._initial: list[Record] = []
@@ -76,7 +77,7 @@ class Watch:
                 self._wake.clear()
                 if self._position < collection.compacted:
                     error = expired(f"too old resource version: {self._position} ({collection.compacted})")
-                    return _event("ERROR", orjson.dumps(error.status()))
+                    return _event(b"ERROR", orjson.dumps(error.status()))
                 changes = collection.changes_after(self._position, CHANGES_PER_TURN)
                 if changes := [change for change in changes if change.revision <= store.committed]:
                     self._position = changes[-1].revision
@@ -99,36 +100,38 @@ class Watch:
     def _initial_events(self) -> Iterator[bytes]:
         records, self._initial = self._initial, []
         for record in records:
-            yield self._event("ADDED", record)
+            yield self._event(b"ADDED", record)
         if self._request.flag("sendInitialEvents"):
             yield from self._bookmark({"annotations": {"k8s.io/initial-events-end": "true"}})
 
     def _events(self, changes: list[Change]) -> Iterator[bytes]:
         """An object that starts to match the selectors is ADDED, and one that stops is DELETED."""
-        matches = self._selection.matches
+        matches, event = self._selection.matches, self._event
         for change in changes:
-            was_in = change.previous is not None and matches(change.previous)
+            previous = change.previous if change.previous and matches(change.previous) else None
             if not change.deleted and matches(change.record):
-                yield self._event("MODIFIED" if was_in else "ADDED", change.record)
-            elif was_in and change.previous:
-                yield self._event("DELETED", change.record if change.deleted else _at(change.previous, change.revision))
+                yield event(b"MODIFIED" if previous else b"ADDED", change.record)
+            elif previous:
+                yield event(b"DELETED", change.record if change.deleted else _at(previous, change.revision))
 
-    def _event(self, change: str, record: Record) -> bytes:
+    def _event(self, change: bytes, record: Record) -> bytes:
+        if self._opening:
+            return b'{"type":"%s","object":%s%s}\n' % (change, self._opening, record.data[1:])
         with_columns, self._is_first = self._is_first, False
         return _event(change, self._out.one(record, with_columns=with_columns))
 
     def _bookmark(self, more: Object | None = None) -> Iterator[bytes]:
         if self._wants_bookmarks:
-            yield _event("BOOKMARK", self._out.bookmark({"resourceVersion": str(self._position)} | (more or {})))
+            yield _event(b"BOOKMARK", self._out.bookmark({"resourceVersion": str(self._position)} | (more or {})))
 
     async def _send(self, send: Send, events: Iterable[bytes]) -> None:
         for chunk in _chunks(events):
-            async with asyncio.timeout(STALLED_AFTER):
-                await send({"type": "http.response.body", "body": chunk, "more_body": True})
+            sending = send({"type": "http.response.body", "body": chunk, "more_body": True})
+            await (asyncio.wait_for(sending, STALLED_AFTER) if is_congested(self._request.scope) else sending)
 
 
-def _event(change: str, obj: bytes) -> bytes:
-    return b'{"type":"%s","object":%s}\n' % (change.encode(), obj)
+def _event(change: bytes, obj: bytes) -> bytes:
+    return b'{"type":"%s","object":%s}\n' % (change, obj)
 
 
 def _at(record: Record, revision: int) -> Record:

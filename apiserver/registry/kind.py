@@ -1,7 +1,7 @@
 """A resource that the server serves, with all that the generic path needs to know of it."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 import orjson
@@ -10,7 +10,7 @@ from minik8s.api.objects import Object
 from minik8s.api.resources import Resource
 
 from ..fields.sets import Fields
-from ..store.collection import Record
+from ..store.collection import Record, to_json
 from .schemas import Schema
 from .strategy import ConvertedStrategy, Strategy
 from .subresources import Facet, Scale, Status, Subresource, Whole
@@ -34,7 +34,10 @@ class Kind:
         self.conversion = strategy if isinstance(strategy, ConvertedStrategy) else None
         self.collection = str(self.conversion.stored_as if self.conversion else self.resource)
         """The name under which the store keeps its objects."""
-        self._prefix = orjson.dumps(schema.header)[:-1] + b","
+        self.selected: list[str] = []
+        """Replaced when it grows, which outdates what records remember."""
+        self.opening = orjson.dumps(schema.header)[:-1] + b","
+        """How its objects begin in JSON: a brace, the kind and the version."""
 
     @cached_property
     def subresources(self) -> Mapping[str, Subresource]:
@@ -54,16 +57,21 @@ class Kind:
         return self.conversion.from_storage(record.object()) if self.conversion else record.object()
 
     def encode(self, record: Record, *, header: bool = True) -> bytes:
-        data = orjson.dumps(self.read(record)) if self.conversion else record.data
-        return self._prefix + data[1:] if header else data
+        data = to_json(self.read(record)) if self.conversion else record.data
+        return self.opening + data[1:] if header else data
 
-    def fields(self, record: Record) -> Mapping[str, str]:
-        """What field selectors see of a record."""
-        if record.fields is None or record.fields[0] is not self:
+    def select(self, paths: Iterable[str]) -> None:
+        """Notes the fields that a selector names. Records remember those alone."""
+        if new := [path for path in paths if path not in self.selected]:
+            self.selected = [*self.selected, *dict.fromkeys(new)]
+
+    def fields(self, record: Record, obj: Object | None = None) -> Mapping[str, str]:
+        """What field selectors see of a record. A caller that has its object spares the parsing."""
+        if record.fields is None or record.fields[0] is not self.selected:
             namespace, _, name = record.key.rpartition("/")
             fields = {"metadata.name": name, "metadata.namespace": namespace}
-            if selectable := self.strategy.selectable:
-                obj = self.read(record)
-                fields |= {path: sys.intern(value(obj)) for path, value in selectable.items()}
-            record.fields = self, fields
+            for path in self.selected:
+                obj = obj or self.read(record)
+                fields[path] = sys.intern(self.strategy.selectable[path](obj))
+            record.fields = self.selected, fields
         return record.fields[1]

@@ -33,27 +33,26 @@ class Selection:
             if field not in _METADATA_FIELDS and field not in selectable:
                 only = f'"{field}" is not a known field selector: only "metadata.name", "metadata.namespace"'
                 raise bad_request(f"field label not supported: {field}" if selectable else only)
+        call.kind.select(field for field, _, _ in self._fields.requirements if field not in _METADATA_FIELDS)
         if call.name:  # the old form of a watch has the name in the path
             self._fields = Selector((Requirement("metadata.name", "In", (call.name,)), *self._fields.requirements))
         self.is_filtered = bool(self._labels.requirements or self._fields.requirements)
         self._prefix = f"{call.namespace}/" if call.namespace else ""
 
     def matches(self, record: Record) -> bool:
-        return (
-            record.key.startswith(self._prefix)
-            and self._labels.matches(record.labels)
-            and (not self._fields.requirements or self._fields.matches(self.kind.fields(record)))
+        return record.key.startswith(self._prefix) and (not self.is_filtered or self._is_selected(record))
+
+    def _is_selected(self, record: Record) -> bool:
+        labels, fields = self._labels, self._fields
+        return (not labels.requirements or labels.matches(record.labels)) and (
+            not fields.requirements or fields.matches(self.kind.fields(record))
         )
 
     def records(self, revision: int, after: str = "") -> Iterator[Record]:
         records: Iterable[Record]
         name = self._fields.exactly("metadata.name")
-        if (
-            name
-            and not after
-            and revision == self.store.revision
-            and self.kind.resource.namespaced <= bool(self.namespace)
-        ):
+        spans_namespaces = self.kind.resource.namespaced and not self.namespace
+        if name and not spans_namespaces and not after and revision == self.store.revision:
             records = filter(None, [self.collection.get(str(Key(self.namespace, name)))])
         else:
             records = self.collection.records_at(revision, self.namespace, after)

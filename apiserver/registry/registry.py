@@ -3,8 +3,6 @@
 import random
 from collections.abc import Callable
 
-import orjson
-
 from minik8s.api.errors import not_found, too_large
 from minik8s.api.objects import Key, Object, is_deleting, key_of, labels_of
 from minik8s.api.resources import Resource
@@ -14,7 +12,7 @@ from ..admission.chain import Chain
 from ..auth.user import API_SERVER
 from ..codec.limits import LARGEST_OBJECT
 from ..settings import Settings
-from ..store.collection import Collection, Record
+from ..store.collection import Collection, Record, to_json
 from ..store.store import Author, Store
 from .call import Call
 from .catalog import Catalog
@@ -78,9 +76,11 @@ class Registry:
         if len(data) > LARGEST_OBJECT and not deleted and not is_deleting(obj):  # whatever was stored can be deleted
             raise too_large(f"limit is {LARGEST_OBJECT}")
         collection, author = self.store.collection(kind.collection), Author(call.user.name, call.actor)
-        return self.store.write(
-            collection, str(key_of(obj)), _as_go_writes_it(data), labels_of(obj), author, deleted=deleted
-        )
+        key, data = str(key_of(obj)), _as_go_writes_it(data)
+        record = self.store.write(collection, key, data, labels_of(obj), author, deleted=deleted)
+        if kind.selected and collection.is_watched:
+            kind.fields(record, obj)
+        return record
 
     def unsaved(self, call: Call, obj: Object) -> Record:
         """A record for a reply alone."""
@@ -88,9 +88,9 @@ class Registry:
 
 
 def _encode(kind: Kind, obj: Object) -> bytes:
-    return orjson.dumps(kind.conversion.to_storage(obj) if kind.conversion else obj)
+    return to_json(kind.conversion.to_storage(obj) if kind.conversion else obj)
 
 
 def _as_go_writes_it(data: bytes) -> bytes:
-    """kubectl compares some JSON byte for byte. The copy also sheds the spare room that orjson leaves."""
-    return bytes(memoryview(data)).replace(b"<", rb"\u003c").replace(b">", rb"\u003e").replace(b"&", rb"\u0026")
+    """kubectl compares some JSON byte for byte."""
+    return data.replace(b"<", rb"\u003c").replace(b">", rb"\u003e").replace(b"&", rb"\u0026")

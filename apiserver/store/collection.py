@@ -18,6 +18,11 @@ SHORTEST_REST, REST_PER_WATCHER, BURST = 0.002, 0.00015, 0.025
 _REVISION = attrgetter("revision")
 
 
+def to_json(value: Object) -> bytes:
+    """For JSON that is kept. orjson's own result may have ten times the room that it needs."""
+    return bytes(memoryview(orjson.dumps(value)))
+
+
 class Record:
     """One version of an object. It is kept as JSON, so a get, a list or a watch only joins bytes."""
 
@@ -28,7 +33,7 @@ class Record:
         """`namespace/name`, or the name alone."""
         self.revision, self.time, self.data = revision, time, data
         self.fields: tuple[object, Mapping[str, str]] | None = None
-        """What field selectors see, once one has looked, and through which kind it looked."""
+        """What field selectors see, once one has looked, and for which list of fields."""
         self._labels = labels
         self._view: Object | None = None
 
@@ -129,6 +134,10 @@ class Collection:
         if count := bisect_right(self.history, up_to, key=_REVISION):
             self.compacted = self.history[count - 1].revision
             del self.history[:count]
+
+    @property
+    def is_watched(self) -> bool:
+        return bool(self._watchers)
 
     def subscribe(self, wake: asyncio.Event) -> None:
         self._watchers.add(wake)

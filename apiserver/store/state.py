@@ -6,7 +6,7 @@ from minik8s.api import epochs
 from minik8s.api.errors import bad_request, expired
 from minik8s.api.objects import Object, labels_of
 
-from .collection import Collection
+from .collection import Collection, to_json
 from .store import CUTS, Author, Store
 
 FORMAT = 1
@@ -51,7 +51,7 @@ def restore_state(store: Store, document: bytes, author: Author, epoch: str | No
 def _restore(store: Store, collection: Collection, wanted: dict[str, Object], author: Author) -> None:
     def write(key: str, obj: Object, *, deleted: bool = False) -> None:
         obj["metadata"]["resourceVersion"] = str(store.revision + 1)
-        store.write(collection, key, bytes(memoryview(orjson.dumps(obj))), labels_of(obj), author, deleted=deleted)
+        store.write(collection, key, to_json(obj), labels_of(obj), author, deleted=deleted)
 
     for record in list(collection.records()):
         current, obj = record.object(), wanted.get(record.key)

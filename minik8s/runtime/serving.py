@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import uvicorn
 from starlette.types import ASGIApp, Receive, Scope
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
 from .process import FatalError
 
@@ -34,6 +34,12 @@ def peer_of(scope: Scope) -> Peer | None:
 def abort_connection(scope: Scope) -> None:
     """Drops a client at once, with whatever it has not read."""
     scope["state"]["transport"].abort()
+
+
+def is_congested(scope: Scope) -> bool:
+    """Whether the next send will wait for the client to read."""
+    protocol: _Protocol = scope["state"]["protocol"]
+    return protocol.flow.write_paused
 
 
 async def disconnected(receive: Receive) -> None:
@@ -80,6 +86,28 @@ class _TakenOver(asyncio.StreamReaderProtocol):
         self._http.connection_lost(error)
 
 
+class _OnePacket:
+    """Sends the head of a reply with its body. uvicorn writes them apart, which wakes the client twice."""
+
+    __slots__ = ("_head", "_in_body", "_transport")
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport, self._head, self._in_body = transport, b"", False
+
+    def write(self, data: bytes) -> None:
+        if self._in_body or data.startswith(b"HTTP/1.1 100 "):
+            self._transport.writelines((self._head, data) if self._head else (data,))
+            self._head = b""
+        elif b"\r\ncontent-length: " in data:
+            self._head, self._in_body = data, True
+        else:  # the body of a stream may be long in coming
+            self._transport.write(data)
+            self._in_body = True
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
+
+
 class _Protocol(HttpToolsProtocol):
     """ASGI has no place for a client certificate, so it goes into the state of each request."""
 
@@ -103,6 +131,11 @@ class _Protocol(HttpToolsProtocol):
         # These refer to this protocol, and would keep the connection's TLS buffers for minutes.
         self._unset_keepalive_if_required()
         self.app_state, self.scope, self.cycle = {}, None, None  # type: ignore[assignment]
+
+    def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
+        if cycle.scope["method"] != "HEAD":
+            cycle.transport = _OnePacket(self.transport)  # type: ignore[assignment]
+        super()._start_asgi_task(cycle, app)
 
     def _unsupported_upgrade_warning(self) -> None:
         """A request for an upgrade reaches the application like any other, which may `take_over`."""

@@ -4,7 +4,7 @@ import json
 import socket
 import sqlite3
 import ssl
-from itertools import islice
+from itertools import islice, takewhile
 
 import httpx
 import pytest
@@ -142,6 +142,39 @@ def test_a_warning_cannot_break_out_of_its_header(bare):
     assert response.status_code == 201
     assert "evil" not in response.headers
     assert response.headers["warning"] == r'299 - "unknown field \"x\"  evil: 1\""'
+
+
+def test_each_way_of_asking_gets_its_whole_reply_on_one_connection(server):
+    body = json.dumps({"metadata": {"generateName": "continued-"}}).encode()
+    url, tls = httpx.URL(server.server), load_kubeconfig(server.kubeconfig).tls
+    with tls.wrap_socket(socket.create_connection((url.host, url.port), 30), server_hostname=url.host) as connection:
+        replies = connection.makefile("rb")
+
+        def head():
+            lines = [line.lower() for line in takewhile(bytes.strip, replies)]
+            sizes = (int(line.split()[1]) for line in lines if line.startswith(b"content-length"))
+            return int(lines[0].split()[1]), next(sizes, 0)
+
+        connection.sendall(b"HEAD /healthz HTTP/1.1\r\nHost: x\r\n\r\n")
+        assert head() == (200, 2)
+        create = b"POST /api/v1/namespaces/default/configmaps?dryRun=All HTTP/1.1\r\nHost: x\r\n"
+        connection.sendall(create + b"Expect: 100-continue\r\nContent-Length: %d\r\n\r\n" % len(body))
+        assert head() == (100, 0)
+        connection.sendall(body + b"GET /healthz HTTP/1.1\r\nHost: x\r\nConnection: close\r\n\r\n")
+        code, size = head()
+        assert (code, json.loads(replies.read(size))["kind"]) == (201, "ConfigMap")
+        assert (head(), replies.read()) == ((200, 2), b"ok")
+
+
+def test_a_field_selector_sees_objects_that_were_written_under_a_watch_of_another_field(bare):
+    def event(name, fields):
+        bare.create(EVENTS, {"metadata": {"name": name}, "involvedObject": {"namespace": bare.namespace}} | fields)
+
+    with bare.watch(EVENTS, fieldSelector="reason=Said") as said:
+        event("a", {"reason": "Other", "type": "Warning"})
+        event("b", {"reason": "Said", "type": "Normal"})
+        assert name_of(next(said)["object"]) == "b"
+        assert [name_of(e) for e in bare.list(EVENTS, fieldSelector="type=Warning")] == ["a"]
 
 
 def test_a_watcher_that_does_not_read_holds_nobody_up_and_is_ended(stack):

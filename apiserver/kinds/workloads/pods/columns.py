@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from minik8s.api.conditions import conditions_of, is_true
+from minik8s.api.conditions import conditions_of, find_condition, is_true
 from minik8s.api.objects import Object, dig, is_deleting
 from minik8s.api.pods import is_finished, is_ready, is_sidecar
 
@@ -23,11 +23,16 @@ class _Startup(NamedTuple):
     is_over: bool
 
 
+_NOTHING_TO_INITIALIZE = _Startup([], [], "", is_over=True)
+
+
 def _startup(pod: Object) -> _Startup:
+    if "initContainerStatuses" not in pod["status"]:
+        return _NOTHING_TO_INITIALIZE
     containers = pod["spec"].get("initContainers", ())
     sidecar_names = {container["name"] for container in containers if is_sidecar(container)}
     reached, waiting_for = [], ""
-    for index, status in enumerate(pod["status"].get("initContainerStatuses", ())):
+    for index, status in enumerate(pod["status"]["initContainerStatuses"]):
         reached.append(status)
         if _exit_code(status) == 0 or (status["name"] in sidecar_names and status.get("started")):
             continue
@@ -67,7 +72,7 @@ def status_shown(pod: Object) -> str:
     if is_deleting(pod) and not is_finished(pod):
         return "Terminating"
     containers = status.get("containerStatuses", ()) if startup.is_over else ()
-    gated = any((c["type"], c.get("reason")) == ("PodScheduled", "SchedulingGated") for c in conditions_of(pod))
+    gated = (find_condition(conditions_of(pod), "PodScheduled") or {}).get("reason") == "SchedulingGated"
     of_pod = "SchedulingGated" if gated else status.get("reason") or status.get("phase", "")
     shown = next(filter(None, map(_trouble, containers)), startup.waiting_for or of_pod)
     if shown == "Completed" and any(map(_serves, containers)):  # that says little while another container runs
@@ -87,9 +92,10 @@ def _restarts(pod: Object) -> str:
     """Once the pod is initialized, the restarts of its finished init containers no longer count."""
     startup = _startup(pod)
     counted = [*startup.sidecars, *pod["status"].get("containerStatuses", ())] if startup.is_over else startup.reached
-    count = sum(status["restartCount"] for status in counted)
+    if not (count := sum(status["restartCount"] for status in counted)):
+        return "0"
     last = max((dig(status, "lastState", "terminated", "finishedAt", default="") for status in counted), default="")
-    return f"{count} ({since(last)} ago)" if count and last else str(count)
+    return f"{count} ({since(last)} ago)" if last else str(count)
 
 
 def _readiness_gates(pod: Object) -> str:
