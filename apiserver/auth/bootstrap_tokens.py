@@ -35,9 +35,9 @@ def bootstrap_user(registry: Registry, token: str) -> User | None:
         and not _has_expired(text("expiration"), registry.now())
         and all(map(_EXTRA_GROUP.fullmatch, groups))
     )
-    return (
-        User(f"system:bootstrap:{token_id}", signed_in(sorted({"system:bootstrappers", *groups}))) if is_good else None
-    )
+    if not is_good:
+        return None
+    return User(f"system:bootstrap:{token_id}", signed_in(sorted({"system:bootstrappers", *groups})))
 
 
 def _has_expired(expiration: str, now: float) -> bool:

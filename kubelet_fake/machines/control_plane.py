@@ -17,7 +17,7 @@ from ..system.files import Files
 from . import etcd
 from .documents import FaultError, entries, put, to_yaml
 from .manifests import ETCD, PROGRAMS, manifest
-from .member import Member
+from .member import CRASH, Member
 from .node import Node, klog
 from .state import MANIFESTS
 from .static_pods import read_manifests, static_pod
@@ -43,7 +43,9 @@ class ControlPlane:
         self.etcd_urls = PROGRAMS[ETCD].flags["listen-client-urls"]
         """Where it listens; nowhere while it is down."""
         self._alarm, self._choices = asyncio.Event(), mailbox.choices()
-        self._data_folder, self._damage = "", ("", "")
+        self._data_folder = ""
+        self._damage: dict[str, str] = {}
+        """By the member in a data directory, why its database cannot be opened."""
         self._awaits_verdict = self._is_suspended = False
         node.fleet.on_change.append(self._node_changed)
 
@@ -124,11 +126,13 @@ class ControlPlane:
         return self._choices.flags.get(name.removeprefix("kube-"), {})
 
     def _judge_all(self) -> dict[str, Order]:
-        from .verdicts import CRASH, Verdict, judge
+        from .verdicts import Verdict, judge
 
         node, orders = self.node, {}
-        own = (item for item in read_manifests(node).items() if is_member(static_pod(item[1], node.name)))
-        found = {name_of(document): (path, document) for path, document in reversed(list(own))}
+        found: dict[str, tuple[str, Object]] = {}
+        for path, document in read_manifests(node).items():
+            if is_member(static_pod(document, node.name)):
+                found.setdefault(name_of(document), (path, document))
         storage: Verdict | None = None
         self._awaits_verdict = False
         for name in PROGRAMS:
@@ -140,8 +144,9 @@ class ControlPlane:
             document = self._with_given_flags(name, *found[name])
             verdict = judge(name, document, node.files, node.host.machine, storage)
             if name == ETCD:
-                is_damaged = verdict.data_folder and etcd.member_in(node.files, verdict.data_folder) == self._damage[0]
-                storage = verdict = Verdict({}, CRASH, self._damage[1]) if is_damaged else verdict
+                if verdict.data_folder and (why := self._damage.get(etcd.member_in(node.files, verdict.data_folder))):
+                    verdict = Verdict({}, CRASH, why)
+                storage = verdict
             order = orders[component] = self._order(name, verdict)
             if order.flags and (refusal := self._mailbox.verdict(component, order)) != "":
                 self._awaits_verdict |= refusal is None and component not in self._choices.stopped
@@ -203,7 +208,7 @@ class ControlPlane:
                     self.node.complain("etcd-data", f'etcd.go] "Cannot switch the data directory" err="{error}"')
                 return True
             except FaultError as error:
-                self._damage = member, f"failed to open the database: {error}"
+                self._damage = {member: f"failed to open the database: {error}"}
                 self.reconcile()
         return False
 
@@ -211,7 +216,7 @@ class ControlPlane:
 def _printed(name: str, flags: dict[str, str], reason: str, message: str) -> list[tuple[str, str]]:
     component = name.removeprefix("kube-")
     if reason:
-        return [("E", f'run.go] "command failed" err="{message}"')] if reason == "CrashLoopBackOff" else []
+        return [("E", f'run.go] "command failed" err="{message}"')] if reason == CRASH else []
     usual, allowed = PROGRAMS[name].flags, ALLOWED_FLAGS.get(component, ())
     idle = (flag for flag, value in flags.items() if usual.get(flag) != value and flag not in (*allowed, "data-dir"))
     real = "its objects are kept by the API server" if name == ETCD else f"its own log is `minik8s logs {component}`"

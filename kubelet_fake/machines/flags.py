@@ -10,7 +10,7 @@ from .documents import FaultError, from_yaml
 def parse_flags(program: str, arguments: Sequence[str]) -> dict[str, str]:
     """Raises FaultError, in the program's words."""
     flags: dict[str, str] = {}
-    waiting = ""
+    waiting = ""  # the flag whose value may be the next word
     for word in arguments:
         if not word.startswith("-"):
             if not waiting:
@@ -21,7 +21,8 @@ def parse_flags(program: str, arguments: Sequence[str]) -> dict[str, str]:
         if name not in _known(program):
             unknown = "flag provided but not defined: -" if program == "etcd" else "unknown flag: --"
             raise FaultError(unknown + name)
-        value = f"{flags[name]},{value}" if name == "controllers" and name in flags else value
+        if name == "controllers" and name in flags:  # a list, which grows each time that it is given
+            value = f"{flags[name]},{value}"
         flags[name], waiting = (value, "") if equals else ("true", name)
     return flags
 

@@ -10,8 +10,9 @@ from ..nodes.machine import Machine
 from ..pods.log import Log
 from .documents import entries
 
+CRASH, NO_IMAGE, NO_PROGRAM = "CrashLoopBackOff", "ImagePullBackOff", "RunContainerError"
 _FIRST_BACKOFF, _LONGEST_BACKOFF = 10, 300
-_ENDINGS = {"CrashLoopBackOff": (1, "Error"), "RunContainerError": (128, "StartError")}
+_ENDINGS = {CRASH: (1, "Error"), NO_PROGRAM: (128, "StartError")}
 
 
 @dataclass(eq=False)

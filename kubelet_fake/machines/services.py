@@ -86,10 +86,15 @@ def _launch(node: Node, unit: str, *, quiet_if_same: bool) -> None:
 
 def _check_program(node: Node, unit: str, path: str) -> None:
     file = node.files.find(path)
-    if not isinstance(file, File) or file.program != unit or not node.files.user.may(EXECUTE, file):
-        why = "No such file or directory" if not file else "Exec format error"
-        why = "Permission denied" if file and not node.files.user.may(EXECUTE, file) else why
-        raise FaultError(f"Failed at step EXEC spawning {path}: {why}")
+    if not file:
+        why = "No such file or directory"
+    elif not node.files.user.may(EXECUTE, file):
+        why = "Permission denied"
+    elif not isinstance(file, File) or file.program != unit:
+        why = "Exec format error"
+    else:
+        return
+    raise FaultError(f"Failed at step EXEC spawning {path}: {why}")
 
 
 def _report_failure(node: Node, unit: str, fault: str) -> None:

@@ -20,7 +20,7 @@ def paths_of(files: Files, unit: str) -> list[str]:
     for folder in (f"{folder}/{unit}.service.d" for folder in FOLDERS):
         with contextlib.suppress(OSError):
             drop_ins |= {name: f"{folder}/{name}" for name in files.listing(folder) if name.endswith(".conf")}
-    return main and [main[-1], *(drop_ins[name] for name in sorted(drop_ins)[:_MOST_DROP_INS])]
+    return [main[-1], *(drop_ins[name] for name in sorted(drop_ins)[:_MOST_DROP_INS])] if main else []
 
 
 def definition_of(files: Files, unit: str) -> str:

@@ -18,8 +18,8 @@ from . import certificates, etcd, kubeconfigs
 from .documents import FaultError, at, entries, text_of
 from .flags import parse_flags
 from .manifests import APISERVER, ETCD, PROGRAMS
+from .member import CRASH, NO_IMAGE, NO_PROGRAM
 
-CRASH, NO_IMAGE, NO_PROGRAM = "CrashLoopBackOff", "ImagePullBackOff", "RunContainerError"
 _NAMES_A_FILE = re.compile(r".*(?<!log-)(file|kubeconfig|-certificate|client-key|-config)|config")
 _PAIRS = (
     ("cert-file", "key-file"),
@@ -101,7 +101,8 @@ def _before_it_starts(name: str, container: Object, machine: Machine) -> tuple[s
                 return f"OutOf{resource}", f"Node didn't have enough resource: {resource}, {figures}"
         except ValueError as error:
             return "CreateContainerConfigError", f"resources.requests.{resource}: {error}"
-    tag, image = r"v?3\.[56]\.\d\d?(-\d)?" if name == ETCD else r"v1\.3[2-5]\.\d\d?", str(container.get("image"))
+    image = str(container.get("image"))
+    tag = r"v?3\.[56]\.\d\d?(-\d)?" if name == ETCD else r"v1\.3[2-5]\.\d\d?"
     if not re.fullmatch(rf"registry\.k8s\.io/{name}:{tag}", image):
         return NO_IMAGE, f'Back-off pulling image "{image}": failed to resolve reference "{image}": not found'
     if (program := next(iter(command_of(container)), "")) not in (name, f"/usr/local/bin/{name}"):

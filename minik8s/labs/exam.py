@@ -25,8 +25,9 @@ def can_share_a_cluster(lab: Lab) -> bool:
 
 
 def coexist(one: Lab, other: Lab) -> bool:
-    contested = {*one.monopolises} & {*other.needs, *other.monopolises} or {*other.monopolises} & {*one.needs}
-    return not contested and (one.namespace != other.namespace or one.namespace in ("default", "kube-system"))
+    if {*one.monopolises} & {*other.needs, *other.monopolises} or {*other.monopolises} & {*one.needs}:
+        return False
+    return one.namespace != other.namespace or one.namespace in ("default", "kube-system")
 
 
 def quotas() -> dict[Domain, int]:

@@ -65,7 +65,12 @@ def permission_in(text: str) -> Permission:
     return Permission(*match.groups())
 
 
-Permissions = Annotated[list[Annotated[Text, AfterValidator(lambda text: permission_in(text) and text)]], Listed]
+def _is_permission(text: str) -> str:
+    permission_in(text)
+    return text
+
+
+Permissions = Annotated[list[Annotated[Text, AfterValidator(_is_permission)]], Listed]
 
 
 class Access(Model):
