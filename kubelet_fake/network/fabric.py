@@ -29,6 +29,11 @@ MOST_SOCKETS = 256
 _PROXIES = INGRESS_ADDRESS.removesuffix("1")
 
 
+class Listening(NamedTuple):
+    accept: Accept
+    program: str
+
+
 @dataclass(eq=False, slots=True)
 class Station:
     """A network namespace: a pod's own, or a node's, which its hostNetwork pods share."""
@@ -37,7 +42,7 @@ class Station:
     address: str
     node: str = ""
     pod: Object | None = None
-    listeners: dict[Socket, Accept] = field(default_factory=dict)
+    listeners: dict[Socket, Listening] = field(default_factory=dict)
     affinities: dict[tuple[str, int], tuple[Backend, float]] = field(default_factory=dict)
     """By Service and port: where this client was last sent, and when."""
 
@@ -54,25 +59,30 @@ class Station:
     def sockets(self) -> list[Socket]:
         return list(self.listeners)
 
-    def listen(self, port: int, accept: Accept, host: str = ANY, protocol: str = "TCP") -> Callable[[], None]:
+    def program_at(self, socket: Socket) -> str:
+        return self.listeners[socket].program
+
+    def listen(
+        self, port: int, accept: Accept, host: str = ANY, protocol: str = "TCP", program: str = ""
+    ) -> Callable[[], None]:
         if host not in (ANY, self.address) and not _is_loopback(host):
             raise failure(errno.EADDRNOTAVAIL)
         rivals = [other.host for other in self.listeners if other[1:] == (port, protocol)]
         if (rivals and (host == ANY or host in rivals or ANY in rivals)) or len(self.listeners) >= MOST_SOCKETS:
             raise failure(errno.EADDRINUSE)
         socket = Socket(host, port, protocol)
-        self.listeners[socket] = accept
+        self.listeners[socket] = listening = Listening(accept, program)
 
         def stop() -> None:
-            if self.listeners.get(socket) is accept:
+            if self.listeners.get(socket) is listening:
                 del self.listeners[socket]
 
         return stop
 
     def listener(self, address: str, port: int, protocol: str) -> Accept:
         for host in (address, ANY):
-            if accept := self.listeners.get(Socket(host, port, protocol)):
-                return accept
+            if listening := self.listeners.get(Socket(host, port, protocol)):
+                return listening.accept
         raise failure(errno.ECONNREFUSED)
 
     async def connect(self, address: str, port: int, protocol: str = "TCP") -> Connection:
@@ -138,7 +148,8 @@ class Network:
         if target and target.pod and (target is source or source is self._nodes.get(target.node)):
             # No Service or policy comes between, so probes work while the API server is away.
             return Arrival(target.listener(address, port, protocol), LOOPBACK if local else source.address)
-        await self.cluster.synced()
+        if source.pod or not target or target.pod:  # nodes must reach each other even if the API server never came up
+            await self.cluster.synced()
         if target and not target.pod:
             for service in self.cluster.services_at(port):
                 if entry := find_port(service, "nodePort", port, protocol):

@@ -49,8 +49,11 @@ class Interface(Protocol):
 
     def sockets(self) -> list[Socket]: ...
 
+    def program_at(self, socket: Socket) -> str:
+        """The name of what listens there, if it gave one."""
+
     def listen(
-        self, port: int, accept: Callable[[Connection], None], host: str = ANY, protocol: str = "TCP"
+        self, port: int, accept: Callable[[Connection], None], host: str = ANY, protocol: str = "TCP", program: str = ""
     ) -> Callable[[], None]:
         """Returns the function that stops listening. Raises OSError if the port is taken."""
 

@@ -56,7 +56,8 @@ class Listeners:
     def listen(self, port: int, talk: Talk, host: str = ANY, protocol: str = "TCP") -> None:
         """Raises OSError if it cannot."""
         accept = partial(self._conversations.accept, talk)
-        self._stops.append(self._process.namespace.network.listen(port, accept, host, protocol))
+        network, program = self._process.namespace.network, self._process.argv[0]
+        self._stops.append(network.listen(port, accept, host, protocol, program))
 
     def listen_http(
         self, port: int, handler: Handler, host: str = ANY, tls: Tls | None = None, cost: float = REQUEST

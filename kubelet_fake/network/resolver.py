@@ -79,7 +79,7 @@ def hosts_file(process: Process) -> list[list[str]]:
 
 
 def is_address(text: str) -> bool:
-    if not text[:1].isdigit() and ":" not in text:
+    if "%" in text or not (text[:1].isdigit() or ":" in text):  # Python takes a zone after %, and then trips on it
         return False
     try:
         ip_address(text)

@@ -6,6 +6,7 @@ from minik8s.api.quantity import milli
 
 from ..nodes.machine import KERNEL, Machine
 from ..system.inodes import Device, Directory, File, Inode, Link
+from ..system.mounts import mount_table
 from ..system.process import Namespace, Process
 
 
@@ -22,11 +23,7 @@ def _cpuinfo(machine: Machine, _: Namespace) -> str:
 
 
 def _mounts(_: Machine, namespace: Namespace) -> str:
-    return "".join(
-        f"{'overlay' if path == '/' else 'tmpfs'} {path} {'overlay' if path == '/' else 'tmpfs'} "
-        f"{'ro' if mount.read_only else 'rw'},relatime 0 0\n"
-        for path, mount in namespace.files.mounts.items()
-    )
+    return "".join(f"{row.source} {row.point} {row.type} {row.options} 0 0\n" for row in mount_table(namespace.files))
 
 
 _FILES: dict[str, Callable[[Machine, Namespace], str]] = {

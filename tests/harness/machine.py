@@ -55,8 +55,9 @@ class Machine:
             self.files.make_directories(folder)
         self.files.stat("/tmp").mode = 0o1777
         self.files.create("/dev/null", Device(Stream))
+        programs = self.files.stat("/bin")
         for name in MODULES:
-            self.files.create(f"/bin/{name}", File(program=name, mode=0o755))
+            programs.put(name, File(program=name, mode=0o755, disk=programs.disk))
         for path, content in (files or {}).items():
             self.write(path, content)
         self.files.user, self.files.cwd = user, cwd

@@ -33,7 +33,7 @@ class Lan:
         self.caches, self.clock = Caches(), Clock(now=asyncio.get_running_loop().time)
         self.network = Network(SimpleNamespace(informers=self.caches, clock=self.clock))
         self.machines, self._numbers = [], itertools.count(20)
-        self.nodes = {name: self._machine(self.network.node_interface(name, ip), name) for name, ip in NODES.items()}
+        self.nodes = {name: self.machine(self.network.node_interface(name, ip), name) for name, ip in NODES.items()}
         for name, address in NODES.items():
             self.put(resources.NODES, name, "", status={"addresses": [{"type": "InternalIP", "address": address}]})
 
@@ -55,11 +55,11 @@ class Lan:
         pod = self.put(resources.PODS, name, namespace, {"labels": labels}, spec=spec, status={"podIP": address})
         search = f"search {namespace}.svc.cluster.local svc.cluster.local cluster.local"
         files = {"/etc/resolv.conf": f"{search}\nnameserver {DNS}\noptions ndots:5\n"} | (files or {})
-        machine = self._machine(self.network.attach(pod, address, node), name, files, **options)
+        machine = self.machine(self.network.attach(pod, address, node), name, files, **options)
         machine.pod = pod
         return machine
 
-    def _machine(self, interface, name, files=None, **options):
+    def machine(self, interface, name, files=None, **options):
         machine = Machine(files, network=interface, clock=self.clock, hostname=name, **options)
         machine.address = interface.address
         self.machines.append(machine)

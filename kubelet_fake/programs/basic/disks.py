@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from ...system.files import Mount
 from ...system.inodes import Directory
+from ...system.mounts import mount_table
 from ..command import Command, command
 from ..options import CommandError
 from ..tree import join, walk
@@ -35,17 +35,9 @@ async def du(run: Command) -> None:
         await run.write(f"{_shown(run, total)}\ttotal\n")
 
 
-def _source(point: str, mount: Mount) -> tuple[str, str]:
-    """The device and the type that a container on a plain node would show."""
-    if point in ("/", "/proc"):
-        return ("overlay", "overlay") if point == "/" else ("proc", "proc")
-    in_memory = point.startswith("/dev") or (mount.read_only and "/secrets/" in point)
-    return ("tmpfs", "tmpfs") if in_memory else ("/dev/vda1", "ext4")
-
-
 @command(f"{_UNITS} P|portability a|all T|print-type")
 async def df(run: Command) -> None:
-    mounts = run.files.system.mounts
+    mounts = {row.point: row for row in mount_table(run.files.system)}
     points = [] if run.operands else list(mounts)
     for path in run.operands:
         await run.process.work()
@@ -58,20 +50,19 @@ async def df(run: Command) -> None:
     blocks = {"h": "Size", "m": "1M-blocks"}.get(run.last("h", "k", "m"), "1K-blocks")
     await run.write(layout.format("Filesystem", "Type", blocks, "Used", "Available", "Use%", "Mounted on"))
     for point in points:
-        disk = mounts[point].inode.disk
+        source, _, type_, _, disk = mounts[point]
         sizes = (_shown(run, size) for size in (disk.capacity, disk.used, max(disk.capacity - disk.used, 0)))
         share = f"{disk.used / (disk.capacity or 1):.0%}"
-        await run.write(layout.format(*_source(point, mounts[point]), *sizes, share, point))
+        await run.write(layout.format(source, type_, *sizes, share, point))
 
 
 @command("t|types= o|options= bind")
 async def mount(run: Command) -> None:
     if run.operands:
         raise CommandError("permission denied (minik8s does not simulate mounting from inside a container)")
-    for point, mounted in list(run.files.system.mounts.items()):
-        device, kind = _source(point, mounted)
-        if run.get("t", kind) == kind:
-            await run.write(f"{device} on {point} type {kind} ({'ro' if mounted.read_only else 'rw'},relatime)\n")
+    for row in mount_table(run.files.system):
+        if run.get("t", row.type) == row.type:
+            await run.write(f"{row.source} on {row.point} type {row.type} ({row.options})\n")
 
 
 @command("d|data f|file-system")

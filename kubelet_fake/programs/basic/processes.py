@@ -37,8 +37,13 @@ def signal_number(name: str) -> int:
     return number
 
 
+def short_name(command: str) -> str:
+    """`/usr/sbin/nginx` and `nginx: master process` are both `nginx`."""
+    return base_name(command.partition(": ")[0])
+
+
 def _name(process: Process) -> str:
-    return base_name(process.argv[0].partition(": ")[0])
+    return short_name(process.argv[0])
 
 
 def facts_of(process: Process, run: Command, accounts: Accounts) -> dict[str, object]:

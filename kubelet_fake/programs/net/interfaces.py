@@ -4,6 +4,7 @@ from ipaddress import IPv4Interface
 from typing import NamedTuple
 
 from ...network.interface import Socket
+from ..basic.processes import short_name
 from ..command import Command, command
 from ..options import CommandError
 
@@ -59,11 +60,19 @@ async def ifconfig(run: Command) -> None:
         )
 
 
-def _listening(run: Command) -> list[Socket]:
-    """A connection lasts only a moment here, so listening sockets are all that there is to show."""
+def _listening(run: Command) -> list[tuple[Socket, str, int]]:
+    """With the name and the number of its process, which is 0 for one in another container.
+
+    A connection lasts only a moment here, so listening sockets are all that there is to show.
+    """
+    network, rows = run.process.namespace.network, []
     protocols = [protocol for flag, protocol in (("t", "TCP"), ("u", "UDP")) if flag in run] or ["TCP", "UDP"]
-    sockets = run.process.namespace.network.sockets() if run.last("l", "a") else []
-    return [socket for socket in sockets if socket.protocol in protocols]
+    pids = {short_name(process.argv[0]): pid for pid, process in reversed(run.process.namespace.processes.items())}
+    for socket in network.sockets() if run.last("l", "a") else ():
+        if socket.protocol in protocols:
+            name = short_name(network.program_at(socket))
+            rows.append((socket, name[:15], pids.get(name, 0)))
+    return rows
 
 
 _SOCKET_OPTIONS = "l|listening a|all t|tcp u|udp n|numeric p|program|processes e 4 W"
@@ -73,15 +82,21 @@ _SOCKET_OPTIONS = "l|listening a|all t|tcp u|udp n|numeric p|program|processes e
 async def netstat(run: Command) -> None:
     which = "servers and established" if "a" in run else "only servers" if "l" in run else "w/o servers"
     await run.write(f"Active Internet connections ({which})\n")
-    await run.write("Proto Recv-Q Send-Q Local Address           Foreign Address         State\n")
-    for host, port, protocol in _listening(run):
+    titles = "Proto Recv-Q Send-Q Local Address           Foreign Address         State"
+    await run.write(f"{titles}       PID/Program name\n" if "p" in run else f"{titles}\n")
+    for (host, port, protocol), name, pid in _listening(run):
         state = "LISTEN" if protocol == "TCP" else ""
+        if "p" in run:
+            state = state.ljust(12) + (f"{pid}/{name}" if pid else "-")
         await run.write(f"{protocol.lower():<5} {0:6} {0:6} {f'{host}:{port}':<23} {'0.0.0.0:*':<23} {state}\n")
 
 
 @command(f"{_SOCKET_OPTIONS} H", most=0)
 async def ss(run: Command) -> None:
-    await run.write("" if "H" in run else "Netid State  Recv-Q Send-Q    Local Address:Port  Peer Address:Port\n")
-    for host, port, protocol in _listening(run):
+    if "H" not in run:
+        titles = "Netid State  Recv-Q Send-Q    Local Address:Port  Peer Address:Port"
+        await run.write(f"{titles} Process\n" if "p" in run else f"{titles}\n")
+    for (host, port, protocol), name, pid in _listening(run):
         state = "LISTEN" if protocol == "TCP" else "UNCONN"
-        await run.write(f"{protocol.lower():<5} {state} {0:<6} {0:<6} {host:>16}:{port:<5} {'0.0.0.0':>12}:*\n")
+        user = f'    users:(("{name}",pid={pid},fd=3))' if "p" in run and pid else ""
+        await run.write(f"{protocol.lower():<5} {state} {0:<6} {0:<6} {host:>16}:{port:<5} {'0.0.0.0':>12}:*{user}\n")

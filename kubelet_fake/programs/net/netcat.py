@@ -95,7 +95,7 @@ async def _listen(run: Command) -> int:
         arrived.set()
 
     try:
-        stop = process.namespace.network.listen(port, accept, host, "UDP" if "u" in run else "TCP")
+        stop = process.namespace.network.listen(port, accept, host, "UDP" if "u" in run else "TCP", "nc")
     except OSError as error:
         raise CommandError(f"bind: {error.strerror}") from None
     try:

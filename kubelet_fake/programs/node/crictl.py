@@ -3,6 +3,7 @@
 import orjson
 
 from minik8s.api.objects import Object, name_of, namespace_of, uid_of
+from minik8s.api.tables import table
 from minik8s.api.times import parse_timestamp
 
 from ...machines.containers import Run, pods_on, runs_on
@@ -10,7 +11,7 @@ from ...machines.node import Node
 from ...machines.startup import SOCKETS, no_runtime
 from ..command import Command, command
 from ..options import CommandError
-from .access import node_of, table
+from .access import node_of
 
 _VERSION = "Version:  0.1.0\nRuntimeName:  containerd\nRuntimeVersion:  v2.1.4\nRuntimeApiVersion:  v1\n"
 

@@ -4,6 +4,8 @@ import contextlib
 import re
 import time
 
+from minik8s.api.tables import table
+
 from ...machines import services, units
 from ...machines.layout import version_of
 from ...machines.node import Node
@@ -11,7 +13,7 @@ from ...system.inodes import Link
 from ...system.process import Process, which
 from ..command import Command, command
 from ..options import CommandError
-from .access import node_of, table
+from .access import node_of
 from .journal import journal_lines
 
 _WANTED = "/etc/systemd/system/multi-user.target.wants"

@@ -39,9 +39,14 @@ class _Key:
             power = max(b" KMGT".find(suffix.upper()), 0) if "h" in self.flags else 0
             return float(number + suffix * ("g" in self.flags and len(suffix) > 1)) * 1024**power
         if "V" in self.flags:
-            # With its length before it, a longer number sorts after a shorter one.
-            return re.sub(rb"[0-9]{1,255}", lambda digits: b"\0%c%b" % (len(digits[0]), digits[0]), text)
+            return re.sub(rb"0*+([0-9]{1,255})|0+", _with_length, text)
         return text.upper() if "f" in self.flags else text
+
+
+def _with_length(number: re.Match[bytes]) -> bytes:
+    """So that, as text, a longer number sorts after a shorter one."""
+    digits = number[1] or b""
+    return b"\0%c%b" % (len(digits), digits)
 
 
 def _key(text: str, default_flags: str) -> _Key:

@@ -91,3 +91,8 @@ async def test_the_corefile_counts(lan):
     assert await short(client, "web.default.svc.other.local") == ["10.96.0.7"]
     problem = "/Corefile:2 - Error during parsing: Unknown directive 'kubernets'\n"
     assert await pod.command("coredns", "-conf", "/Corefile") == ("", problem, 1)
+
+
+async def test_an_address_with_a_zone_is_taken_for_a_name(lan):
+    await lan.start_dns()
+    assert "not found: 3(NXDOMAIN)" in (await lan.pod("box").command("host", "fe80::1%eth0")).stdout

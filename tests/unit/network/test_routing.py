@@ -121,3 +121,10 @@ async def test_where_the_simulation_ends(lan):
     refusal = await client.command("curl", "-sk", f"https://{api}/api/v1/pods")
     assert "cannot call the API server" in refusal.stdout
     assert (await client.command("curl", "-sk", f"https://{api}/healthz")).stdout == "ok"
+
+
+async def test_a_node_needs_no_api_server_to_reach_itself(lan):
+    lan.network.cluster.services.synced.clear()
+    with pytest.raises(ConnectionRefusedError):
+        async with asyncio.timeout(1):
+            await lan.nodes["node01"].namespace.network.connect("127.0.0.1", 6443)

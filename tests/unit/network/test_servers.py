@@ -1,12 +1,15 @@
 import asyncio
 import contextlib
+import gc
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from minik8s.kubelet_fake.programs.servers import redis
 from minik8s.kubelet_fake.programs.servers.directives import ConfigurationError, parse
 from minik8s.kubelet_fake.programs.servers.nginx_configuration import configuration_of
+from minik8s.kubelet_fake.programs.servers.nginx_requests import Site
 from minik8s.kubelet_fake.system.files import User
 from minik8s.runtime.clock import Clock
 
@@ -233,3 +236,34 @@ async def test_perl_computes_pi_and_nothing_else(lan, digits, ending):
     assert printed.endswith(f"{ending}\n")
     assert sum(map(str.isdigit, printed)) == digits
     assert (await box.command("perl", "-e", "print 1")).code == 126
+
+
+async def test_nginx_keeps_its_old_configuration_if_a_new_port_is_taken(lan):
+    box = lan.pod("box", files=FILES | {SITE: "server { return 200 old; }"})
+    nginx = await lan.serve(box, *NGINX)
+    await lan.serve(box, "nc", "-l", "-p", "81")
+    box.write(SITE, "server { listen 81; }")
+    assert (await box.run("nginx -s reload; sleep 1; wget -qO- localhost")).stdout == "old"
+    assert "bind() to 0.0.0.0:81 failed" in nginx.stderr.text
+
+
+async def test_nginx_forgets_the_configurations_that_it_has_replaced(lan):
+    box = lan.pod("box", files=FILES | {SITE: "server {}"})
+    await lan.serve(box, *NGINX)
+    await box.run("for i in 1 2 3 4 5; do nginx -s reload; sleep 1; done")
+    gc.collect()
+    log = box.namespace.processes[1].fds[2]
+    assert sum(isinstance(kept, Site) and log in kept.logs.values() for kept in gc.get_objects()) <= 2
+
+
+async def test_redis_makes_room_by_dropping_what_has_expired(lan, monkeypatch):
+    monkeypatch.setattr(redis, "MOST_KEYS", 1)
+    await lan.serve(box := lan.pod("box"), "redis-server")
+    result = await box.run("redis-cli set a 1 ex 5; redis-cli set b 1; sleep 6; redis-cli set b 1")
+    assert [line[:3] for line in result.stdout.splitlines()] == ["OK", "OOM", "OK"]
+
+
+async def test_ss_and_netstat_name_the_program_that_listens(lan):
+    await lan.serve(box := lan.pod("box", files=FILES | {SITE: "server {}"}), *NGINX)
+    ss, netstat = (await box.run("ss -Hltnp; netstat -ltnp | tail -1")).stdout.splitlines()
+    assert (ss.split()[-1], netstat.split()[-1]) == ('users:(("nginx",pid=1,fd=3))', "1/nginx")

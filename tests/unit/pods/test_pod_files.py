@@ -262,3 +262,11 @@ SEARCH = "search shop.svc.cluster.local svc.cluster.local cluster.local"
 )
 def test_resolv_conf(spec, lines):
     assert resolv_conf({"metadata": {"namespace": "shop"}, "spec": spec}, "10.96.0.10").splitlines() == lines
+
+
+async def test_mount_and_proc_mounts_agree(kubelet):
+    mounts, volumes = [{"name": "data", "mountPath": "/data"}], [{"name": "data", "emptyDir": {}}]
+    await kubelet.run(box("sleep 60", volumeMounts=mounts), volumes=volumes)
+    listed = (await kubelet.execute("sh", "-c", "mount | tr -d '()' | awk '{print $1, $3, $5, $6, 0, 0}'")).stdout
+    assert "/dev/vda1 /data ext4 rw,relatime 0 0\n" in listed
+    assert (await kubelet.execute("cat", "/proc/mounts")).stdout == listed

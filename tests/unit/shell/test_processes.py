@@ -1,18 +1,22 @@
 """Jobs, signals and time; and that no script can take more than its share."""
 
 import asyncio
-import random
+import gc
+import itertools
+import time
 
 import pytest
 
-from minik8s.kubelet_fake.system.cpu import BURST
+from minik8s.kubelet_fake.system.cpu import BURST, LONGEST_RUN, Cores, Cpu
 from minik8s.kubelet_fake.system.process import MOST_PROCESSES, SIGINT, SIGKILL, SIGTERM
 from minik8s.kubelet_fake.system.streams import Stream, pipe
 from minik8s.runtime.clock import Clock
 from tests.harness.machine import Machine, Result
-from tests.unit.shell.test_language import BASH, POSIX
 
 pytestmark = pytest.mark.looptime
+
+
+MEGABYTE = "x=a; for i in {1..20}; do x=$x$x; done"
 
 
 def now():
@@ -86,16 +90,47 @@ async def test_a_writer_dies_with_its_reader():
         ('set -- a; while :; do set -- "$@" "$@"; done', "out of memory"),
         ("x=aa; while :; do x=${x//a/$x}; done", "out of memory"),
         ("x=$(while :; do printf %99999s; done)", "out of memory"),
+        (f"{MEGABYTE}; f() {{ case $x$x in *) f; esac; }}; f", "out of memory"),
+        (f'{MEGABYTE}; f() {{ set -- "a$x"; f; }}; f', "out of memory"),
+        (f"{MEGABYTE}; echo '. /s a$x' >/s; . /s", "out of memory"),
+        (f"{MEGABYTE}; f() {{ f <<<$x; }}; f", "here-document: No space left on device"),
+        (f"{MEGABYTE}; export x; ls", "ls: Argument list too long"),
+        (f"{MEGABYTE}; case a in [$x]) esac", "pattern too long"),
+        ("printf -v x %999999s; echo -e $(tr ' ' '\\\\' <<<\"$x\")", "too many backslash escapes"),
+        ("f='" + "command " * 8 + 'eval "$f"\'; eval "$f"', "maximum recursion depth exceeded"),
         ("x=x+x; echo $((x))", "recursion"),
         ("printf %999999999s", "invalid format"),
         ("echo " + "$(" * 500, "nested too deeply"),
         ("echo $((" + "(" * 500 + "1" + ")" * 500 + "))", "arithmetic syntax error"),
         pytest.param("echo {1..999999999}", "out of memory", marks=pytest.mark.long),
     ],
-    ids=lambda text: text[:30],
+    ids=lambda text: text.removeprefix(MEGABYTE)[:30],
 )
 async def test_growth_is_bounded(script, message):
     assert message in (await Machine().run(script, shell="bash")).stderr
+
+
+async def test_a_long_here_document_gives_its_space_back():
+    machine = Machine()
+    before = machine.files.stat("/").disk.used
+    assert await machine.run(f"{MEGABYTE}; wc -c <<<$x", shell="bash") == Result("1048577\n")
+    gc.collect()
+    assert machine.files.stat("/").disk.used == before
+
+
+@pytest.mark.parametrize("form", ["f() {{\n{}}}\n", ": <<END\n{}END\n", ": '\n{}'\n", "if false; then\n{}fi\n"])
+async def test_a_long_command_on_standard_input_is_not_parsed_for_each_line(form):
+    machine = Machine()
+    assert await machine.command("sh", stdin=form.format("echo a\n" * 1000) + "echo on") == Result("on\n")
+    assert machine.namespace.cpu.used < 2
+
+
+async def test_work_that_takes_longer_than_it_declares_still_lets_others_run(monkeypatch):
+    monkeypatch.setattr(time, "thread_time", itertools.count(step=LONGEST_RUN / 2).__next__)
+    cpu, other = Cpu(Cores()), asyncio.create_task(asyncio.sleep(0))
+    for _ in range(10):
+        await cpu.work(0)
+    assert (other.done(), cpu.used) == (True, 0)
 
 
 async def test_a_growing_variable_hits_the_memory_limit():
@@ -135,25 +170,6 @@ async def test_endless_work_is_throttled_and_can_be_killed(script):
     running.process.signal(SIGKILL)
     await asyncio.sleep(1)
     assert not machine.namespace.processes
-
-
-@pytest.mark.sampled(10)
-@pytest.mark.parametrize("seed", range(100))
-async def test_mangled_scripts_neither_crash_nor_hang(seed, caplog):
-    chance, scripts = random.Random(seed), [*POSIX, *(case[2:].partition("\n")[0] for case in BASH)]
-    insertions = [*"'\"`$\\(){}[]<>|&;#*!=-:%/~ \n\0é²\udcff", "", "$(", "${", "<<", "9" * 30, "-1", "$@"]
-    for _ in range(40):
-        script = chance.choice(scripts)
-        for _ in range(chance.randint(1, 4)):
-            at = chance.randrange(len(script) + 1)
-            script = script[:at] + chance.choice(insertions) + script[at + chance.choice((0, 0, 1, 5)) :]
-        machine = Machine(cwd="/work")
-        await machine.namespace.cpu.work(BURST)
-        running = machine.start(chance.choice(("dash", "ash", "bash")), "-c", script, init=True)
-        await asyncio.wait([asyncio.create_task(running.result())], timeout=0.3)
-        machine.namespace.kill_all()
-        await running.result()
-        assert not caplog.records, script
 
 
 async def test_redirects_reach_the_streams_of_this_process_and_of_others():

@@ -7,6 +7,7 @@ import pytest
 from minik8s.kubelet_fake.programs.shell.interpreter import Interpreter
 from minik8s.kubelet_fake.programs.shell.session import Session
 from minik8s.kubelet_fake.programs.shell.syntax import Dialect
+from minik8s.kubelet_fake.system.streams import Stream
 from minik8s.kubelet_fake.system.terminal import Terminal
 from tests.harness.machine import Capture, Machine, Result
 
@@ -113,3 +114,11 @@ async def test_a_session_keeps_its_state_between_lines():
 
     assert await Machine(programs=lambda _: program).command("sh") == Result("1 /tmp\n")
     assert statuses == [1, None, 0]
+
+
+async def test_what_nobody_reads_is_dropped_beyond_a_limit():
+    terminal = Terminal(Stream())
+    for _ in range(100):
+        await terminal.type(b"a" * 999 + b"\n" + b"b" * 999 * 2 + b"\n" * 2)
+    terminal.end_input()
+    assert 200_000 < sum([len(line) async for line in terminal.chunks()]) < 270_000

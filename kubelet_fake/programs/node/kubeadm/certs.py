@@ -3,11 +3,12 @@
 import contextlib
 from datetime import UTC, datetime
 
+from minik8s.api.tables import table
+
 from ....machines import certificates, kubeconfigs, layout
 from ....machines.documents import FaultError, text_of
 from ....machines.layout import KUBERNETES, PKI
 from ...command import Command
-from ..access import table
 
 NAMES = {stem.replace("/", "-"): stem for stem in sorted((*certificates.PAIRS, *certificates.KUBECONFIGS))}
 

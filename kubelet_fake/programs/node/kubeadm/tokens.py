@@ -7,6 +7,7 @@ import secrets
 import string
 
 from minik8s.api.resources import SECRETS
+from minik8s.api.tables import table
 from minik8s.api.times import parse_duration, parse_timestamp, timestamp
 
 from ....machines.certificates import authority_hash
@@ -15,7 +16,6 @@ from ....machines.kubeconfigs import ENDPOINT
 from ....machines.node import Node
 from ....pods.instance import readable
 from ...command import Command
-from ..access import table
 from .preflight import reach_cluster
 
 _TYPE, _NAMESPACE = "bootstrap.kubernetes.io/token", "kube-system"

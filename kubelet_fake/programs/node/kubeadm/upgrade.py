@@ -4,6 +4,7 @@ import re
 
 from minik8s.api.objects import dig, name_of
 from minik8s.api.resources import NODES
+from minik8s.api.tables import table
 
 from ....machines import layout
 from ....machines.documents import FaultError, text_of
@@ -12,7 +13,6 @@ from ....machines.node import Node
 from ....machines.state import MANIFESTS
 from ....nodes.machine import CONTROL_PLANE
 from ...command import Command
-from ..access import table
 from ..packages import LAST_PATCHES
 from .certs import NAMES
 from .preflight import confirm, reach_cluster
