@@ -18,12 +18,13 @@ from minik8s.api.resources import (
     REPLICATION_CONTROLLERS,
     STATEFUL_SETS,
 )
+from minik8s.api.services import is_ready
 
 from .differences import differences, listed
 from .history import Change
 
 _SCALED = {str(resource) for resource in (DEPLOYMENTS, REPLICA_SETS, STATEFUL_SETS, REPLICATION_CONTROLLERS)}
-_WORKLOADS = {*_SCALED, str(DAEMON_SETS), str(JOBS)}
+WORKLOADS = {*_SCALED, str(DAEMON_SETS), str(JOBS)}
 _STARTING = ("Pending", "ContainerCreating", "PodInitializing")
 
 
@@ -57,7 +58,7 @@ def _particulars(change: Change) -> str:
         return f": {counted(new['spec']['replicas'], 'replica')} of {_images(new)}"
     if owner := controller_of(new):
         return f" for its {owner['kind']}"
-    return f": {_images(new)}" if change.resource in (*_WORKLOADS, str(PODS)) else ""
+    return f": {_images(new)}" if change.resource in (*WORKLOADS, str(PODS)) else ""
 
 
 def _any_update(subject: str, old: Object, change: Change) -> str | None:
@@ -69,7 +70,7 @@ def _any_update(subject: str, old: Object, change: Change) -> str | None:
     if change.resource in (*_SCALED, str(PODS)):
         return None
     reported = _condition_changes(old, change.new)
-    if change.resource not in (*_WORKLOADS, str(NODES)):
+    if change.resource not in (*WORKLOADS, str(NODES)):
         fields = (d for d in found if d.path[0] == "status" and d.path[1:2] != ("conditions",))
         reported += (str(d._replace(path=d.path[1:] or d.path)) for d in fields)
     return f"reported on {subject}: {listed(reported)}" if reported else None
@@ -82,7 +83,7 @@ def _condition_changes(old: Object, new: Object) -> list[str]:
         return {f"{c.get('type')} is {c.get('status')}": c.get("reason", "") for c in usual}
 
     before = states(old)
-    return [state + f" ({reason})" * bool(reason) for state, reason in states(new).items() if state not in before]
+    return [f"{state} ({reason})" if reason else state for state, reason in states(new).items() if state not in before]
 
 
 def _pod_update(subject: str, old: Object, change: Change) -> str | None:
@@ -100,7 +101,9 @@ def _pod_update(subject: str, old: Object, change: Change) -> str | None:
     if (status := change.columns.get("Status")) != change.old_columns.get("Status") and status not in _STARTING:
         state = "is Running, but not Ready" if status == "Running" else f"is now {status}"
         return f"reported that {subject} {state}"
-    return f"reported that {subject} is no longer Ready" if is_true(old, "Ready") > is_true(new, "Ready") else None
+    if is_true(old, "Ready") and not is_true(new, "Ready"):
+        return f"reported that {subject} is no longer Ready"
+    return None
 
 
 def _news(old: Object, new: Object, type_: str, status: str) -> str | None:
@@ -136,7 +139,7 @@ def _endpoints_update(subject: str, old: Object, change: Change) -> str | None:
     """Only the addresses that get traffic count."""
 
     def ready(obj: Object) -> set[str]:
-        sliced = (e for e in obj.get("endpoints") or () if dig(e, "conditions", "ready") is not False)
+        sliced = filter(is_ready, obj.get("endpoints") or ())
         plain = (entry["ip"] for subset in obj.get("subsets") or () for entry in subset.get("addresses") or ())
         return {*(endpoint["addresses"][0] for endpoint in sliced), *plain}
 
@@ -157,7 +160,7 @@ _UPDATES: dict[str, Callable[[str, Object, Change], str | None]] = {
     str(NODES): _node_update,
     str(LEASES): _lease_update,
     **dict.fromkeys((str(ENDPOINTS), str(ENDPOINT_SLICES)), _endpoints_update),
-    **dict.fromkeys(_WORKLOADS, _workload_update),
+    **dict.fromkeys(WORKLOADS, _workload_update),
 }
 
 
@@ -168,7 +171,7 @@ def is_rolled_out(deployment: Object) -> bool:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number} {noun}s"
 
 
 def _images(obj: Object) -> str:

@@ -46,7 +46,9 @@ class Reader:
     def not_found(self, target: Target) -> ClusterError:
         """Says where the object is, or what it may be called."""
         keys, (namespace, name) = [key_of(obj) for obj in self.all(target.resource)], target.key
-        problem = f'there is no {target.resource.kind} "{name}"' + (f" in the namespace {namespace}" * bool(namespace))
+        problem = f'there is no {target.resource.kind} "{name}"' + (
+            f" in the namespace {namespace}" if namespace else ""
+        )
         if elsewhere := [key.namespace for key in keys if key.name == name]:
             return ClusterError(f"{problem}. There is one in {elsewhere[0]}: add `-n {elsewhere[0]}`.")
         names = [key.name for key in keys if key.namespace == namespace]

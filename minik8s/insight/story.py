@@ -44,27 +44,32 @@ class Family:
             return True
         if change.resource == str(EVENTS):
             about = obj["involvedObject"]
-            return (about.get("kind"), about.get("name")) == (resource.kind, key.name) or about.get(
-                "uid"
-            ) in self._members
+            is_about_root = (about.get("kind"), about.get("name")) == (resource.kind, key.name)
+            return is_about_root or about.get("uid") in self._members
         owners = [*owners_of(obj), *owners_of(change.old or obj)]
-        if is_member := any(self._descends(owner, namespace_of(obj), set()) for owner in owners):
+        if is_member := self._lead_to_root(owners, namespace_of(obj)):
             self._members.add(uid_of(obj))
         return is_member
 
-    def _descends(self, reference: Object, namespace: str, seen: set[str]) -> bool:
-        uid, (resource, key) = reference["uid"], self._root
-        group = reference["apiVersion"].rpartition("/")[0]
-        if (group, reference["kind"], reference["name"]) == (resource.group, resource.kind, key.name):
-            return True
-        if uid in seen:  # owners may form a ring
-            return False
-        seen.add(uid)
-        if uid not in self._owners:  # it has not changed since history was compacted
+    def _lead_to_root(self, owners: list[Object], namespace: str) -> bool:
+        (resource, key), waiting = self._root, list(owners)
+        seen: set[str] = set()  # owners may form a ring
+        while waiting:
+            reference = waiting.pop()
+            group = reference["apiVersion"].rpartition("/")[0]
+            if (group, reference["kind"], reference["name"]) == (resource.group, resource.kind, key.name):
+                return True
+            if reference["uid"] not in seen:
+                seen.add(reference["uid"])
+                waiting += self._owners_of(reference, namespace)
+        return False
+
+    def _owners_of(self, reference: Object, namespace: str) -> list[Object]:
+        if (uid := reference["uid"]) not in self._owners:  # it has not changed since history was compacted
             its_type = self._reader.owner_type(reference)
             live = self._reader.find(its_type, Key(namespace, reference["name"])) if its_type else None
             self._owners[uid] = owners_of(live) if live and uid_of(live) == uid else []
-        return any(self._descends(owner, namespace, seen) for owner in self._owners[uid])
+        return self._owners[uid]
 
 
 class Story:

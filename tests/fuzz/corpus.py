@@ -33,6 +33,19 @@ BUILT_IN = [
 ]
 
 
+def _statuses():
+    stored = ((example.resource, example.status) for example in test_stored_kinds.EXAMPLES)
+    workloads = ((examples.example(name)[0], obj.get("status")) for name, obj in examples.EXAMPLES.items())
+    found = {}
+    for resource, status in (*stored, *workloads):
+        if status:
+            found.setdefault(resource, []).append(status)
+    return found
+
+
+STATUSES = _statuses()
+
+
 def type_of(resource):
     return type_of_kind(resource.group, resource.version, resource.kind)
 

@@ -7,7 +7,7 @@ from minik8s.api.objects import Object, is_deleting
 from minik8s.api.resources import Resource
 
 from ..reader import Reader, Target
-from . import batch, components, deletion, nodes, others, pods, services, storage, workloads
+from . import batch, budgets, components, deletion, nodes, others, pods, services, storage, workloads
 from .finding import Finding
 from .inquiry import Inquiry
 
@@ -25,7 +25,7 @@ _EXPLAINERS: dict[Resource, Callable[[Inquiry, Object], Finding]] = {
     resources.PERSISTENT_VOLUME_CLAIMS: storage.explain_claim,
     resources.PERSISTENT_VOLUMES: storage.explain_volume,
     resources.NODES: nodes.explain,
-    resources.POD_DISRUPTION_BUDGETS: others.explain_budget,
+    resources.POD_DISRUPTION_BUDGETS: budgets.explain,
 }
 
 

@@ -32,10 +32,9 @@ def explain_cron_job(inquiry: Inquiry, cron_job: Object) -> Finding:
     spec, status = cron_job["spec"], cron_job.get("status", {})
     if spec.get("suspend"):
         return _suspended(cron_job)
-    last = (
-        f"last started a Job {ago(status['lastScheduleTime'])}" if "lastScheduleTime" in status else "has not been due"
-    )
-    summary, details = f'{title(cron_job)}, on the schedule "{spec["schedule"]}", {last}.', inquiry.warnings(cron_job)
+    last = f"last started a Job {ago(when)}" if (when := status.get("lastScheduleTime")) else "has started no Job yet"
+    summary = f'{title(cron_job)}, on the schedule "{spec["schedule"]}", {last}.'
+    details = inquiry.warnings(cron_job, void_after="SuccessfulCreate")
     newest = sorted(inquiry.owned(JOBS, cron_job), key=lambda job: job["metadata"]["creationTimestamp"])[-1:]
     causes = idle_controller(inquiry, "cronjob") or inquiry.explain_some(JOBS, newest)
     is_well = not (details or causes)

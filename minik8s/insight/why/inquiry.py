@@ -35,13 +35,19 @@ class Inquiry:
         candidates = self.all(resource, namespace_of(owner))
         return [obj for obj in candidates if (controller_of(obj) or {}).get("uid") == uid_of(owner)]
 
-    def warnings(self, obj: Object, reasons: Collection[str] = (), container: str = "") -> list[str]:
-        """The newest warning for each reason: of all, or of those named."""
-        newest = {
-            event.get("reason"): said(event)
-            for event in self.reader.events(obj)
-            if event.get("type") == "Warning"
-            and (not reasons or event.get("reason") in reasons)
-            and (not container or f"{{{container}}}" in event["involvedObject"].get("fieldPath", ""))
-        }
+    def warnings(
+        self, obj: Object, reasons: Collection[str] = (), container: str = "", void_after: str = ""
+    ) -> list[str]:
+        """The newest warning for each reason: of all, or of those named.
+
+        An event with the reason `void_after` shows that the troubles before it are over.
+        """
+        newest: dict[str, str] = {}
+        for event in self.reader.events(obj):
+            reason, part = event.get("reason", ""), event["involvedObject"].get("fieldPath", "")
+            is_wanted = (not reasons or reason in reasons) and (not container or f"{{{container}}}" in part)
+            if void_after and reason == void_after:
+                newest.clear()
+            elif is_wanted and event.get("type") == "Warning":
+                newest[reason] = said(event)
         return list(newest.values())

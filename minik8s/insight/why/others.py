@@ -1,39 +1,45 @@
 """What can be said of any kind: its conditions, and the warnings about it."""
 
-from minik8s.api.objects import Object, dig
+from collections.abc import Iterator
+from typing import Any
 
-from .components import idle_controller
+from minik8s.api.objects import Object
+
 from .finding import Finding, describe, said, title, well
 from .inquiry import Inquiry
 
-_BAD_IF_TRUE = ("Fail", "Error", "Degraded", "Stalled", "Denied", "Terminating", "NonStructural", "Conflict")
+_BAD_IF_TRUE = (
+    *("Fail", "Error", "Degraded", "Stalled", "Denied", "Terminating", "NonStructural", "Conflict"),
+    *("Dangling", "Invalid", "Unavailable", "Paused", "Suspended"),
+)
 _NEUTRAL = ("ScalingLimited", "Reconciling", "Progressing")
 
 
 def explain(inquiry: Inquiry, obj: Object) -> Finding:
-    """A custom kind's status may have any shape."""
-    status = obj.get("status")
-    listed = status.get("conditions") if isinstance(status, dict) else None
-    conditions = [c for c in listed if isinstance(c, dict)] if isinstance(listed, list) else []
-    bad = [f"{c.get('type')} is {c.get('status')}. {said(c)}".strip() for c in conditions if _is_bad(c)]
-    if bad:
-        return Finding(f"{title(obj)} reports trouble.", bad + inquiry.warnings(obj), commands=[describe(obj)])
+    if troubles := list(_troubles(obj.get("status"))):
+        return Finding(f"{title(obj)} reports trouble.", troubles + inquiry.warnings(obj), commands=[describe(obj)])
     return well(f"{title(obj)} has no condition that reports trouble.", *inquiry.warnings(obj))
 
 
-def _is_bad(condition: Object) -> bool:
-    type_, holds = str(condition.get("type")), condition.get("status") == "True"
-    return type_ not in _NEUTRAL and holds == any(word in type_ for word in _BAD_IF_TRUE)
+def _troubles(status: Any) -> Iterator[str]:
+    """A Gateway has conditions for each listener too, and a route has them only for each parent."""
+    yield from _bad_conditions(status)
+    for listener in _entries(status, "listeners"):
+        yield from (f"Listener {listener.get('name')}: {trouble}" for trouble in _bad_conditions(listener))
+    for parent in _entries(status, "parents"):
+        name = reference.get("name") if isinstance(reference := parent.get("parentRef"), dict) else None
+        yield from (f"Parent {name}: {trouble}" for trouble in _bad_conditions(parent))
 
 
-def explain_budget(inquiry: Inquiry, budget: Object) -> Finding:
-    allowed, healthy, needed = (
-        dig(budget, "status", name, default=0) for name in ("disruptionsAllowed", "currentHealthy", "desiredHealthy")
-    )
-    counts = f"Healthy pods: {healthy}. It needs {needed}."
-    if allowed:
-        return well(f"{title(budget)} allows evictions: {allowed} now.", counts)
-    summary = f"{title(budget)} allows no eviction, so a drain of its pods' nodes waits."
-    return Finding(
-        summary, [counts, *inquiry.warnings(budget)], idle_controller(inquiry, "disruption"), [describe(budget)]
-    )
+def _bad_conditions(holder: Any) -> Iterator[str]:
+    for condition in _entries(holder, "conditions"):
+        type_, status = str(condition.get("type")), condition.get("status")
+        is_bad_if_true = any(word in type_ for word in _BAD_IF_TRUE)
+        if type_ not in _NEUTRAL and (status == "True") == is_bad_if_true:
+            yield f"{type_} is {status}. {said(condition)}".strip()
+
+
+def _entries(holder: Any, field: str) -> list[Object]:
+    """The objects in a list. A custom kind's status may have any shape."""
+    found = holder.get(field) if isinstance(holder, dict) else None
+    return [entry for entry in found if isinstance(entry, dict)] if isinstance(found, list) else []

@@ -52,21 +52,21 @@ def _container_troubles(inquiry: Inquiry, pod: Object) -> list[Finding]:
     specs = {c["name"]: c for c in (*pod["spec"].get("initContainers", ()), *pod["spec"]["containers"])}
     troubles = []
     for status in pod["status"].get("initContainerStatuses", ()):
-        spec = specs[status["name"]]
+        spec = specs.get(status["name"], {})
         if trouble := _trouble(inquiry, pod, spec, status, "Sidecar" if is_sidecar(spec) else "Init container"):
             troubles.append(trouble)
             if not is_true(pod, "Initialized"):
                 return troubles
-    found = (
-        _trouble(inquiry, pod, specs[s["name"]], s, "Container") for s in pod["status"].get("containerStatuses", ())
-    )
-    return troubles + list(filter(None, found))
+    for status in pod["status"].get("containerStatuses", ()):
+        if trouble := _trouble(inquiry, pod, specs.get(status["name"], {}), status, "Container"):
+            troubles.append(trouble)
+    return troubles
 
 
 def _trouble(inquiry: Inquiry, pod: Object, spec: Object, status: Object, role: str) -> Finding | None:
     name, state = status["name"], status["state"]
     subject, waiting = f"{role} {name}", dig(state, "waiting", "reason")
-    if status["ready"] or waiting in ("ContainerCreating", "PodInitializing"):
+    if not spec or status["ready"] or waiting in ("ContainerCreating", "PodInitializing"):
         return None
     if waiting in _PULLING:
         events = (e for e in inquiry.reader.events(pod) if e.get("message", "").startswith("Failed to pull image"))
@@ -75,7 +75,8 @@ def _trouble(inquiry: Inquiry, pod: Object, spec: Object, status: Object, role: 
     if waiting and waiting != "CrashLoopBackOff":
         return Finding(f"{subject} cannot be started.", [said(state["waiting"])])
     probes = inquiry.warnings(pod, ("Unhealthy", "FailedPostStartHook"), name)
-    if "running" in state and not (status["restartCount"] and status.get("started") and "readinessProbe" not in spec):
+    is_between_crashes = status["restartCount"] and status.get("started") and "readinessProbe" not in spec
+    if "running" in state and not is_between_crashes:
         if role == "Init container":
             summary = f"{subject} started {ago(state['running'].get('startedAt'))} and has not finished."
         else:
@@ -110,6 +111,6 @@ def _with_log(inquiry: Inquiry, pod: Object, container: str, finding: Finding, p
         log = inquiry.reader.log(key_of(pod), container, LOG_LINES, previous)
     except ApiError:
         log = ""
-    command = kubectl(pod, f"logs {name_of(pod)} -c {container}{' --previous' * previous}")
+    command = kubectl(pod, f"logs {name_of(pod)} -c {container}{' --previous' if previous else ''}")
     lines = [f"log: {line[:200]}" for line in log.splitlines()]
     return Finding(finding.summary, finding.details + lines, commands=[command])

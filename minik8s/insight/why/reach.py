@@ -7,12 +7,13 @@ from typing import NamedTuple
 from minik8s.api.network_policy import Direction, Flow, Peer, Verdict, check
 from minik8s.api.objects import Key, Object, dig, labels_of, name_of, namespace_of
 from minik8s.api.pods import is_active, node_of
-from minik8s.api.resources import NAMESPACES, NETWORK_POLICIES, PODS, SERVICES
+from minik8s.api.resources import NAMESPACES, NETWORK_POLICIES, PODS, REPLICATION_CONTROLLERS, SERVICES
 from minik8s.api.selectors import format_label_selector
 from minik8s.api.services import backends, find_port
 from minik8s.cluster.home import ClusterError
 
 from ..differences import listed
+from ..narration import WORKLOADS
 from ..reader import Reader, Target
 from . import inquire
 from .finding import Finding, describe, pairs, title
@@ -62,9 +63,11 @@ def _pod_of(reader: Reader, target: Target) -> Object:
     obj = reader.require(target)
     if target.resource == PODS:
         return obj
-    if not (dig(obj, "spec", "template") and dig(obj, "spec", "selector", "matchLabels")):
+    if str(target.resource) not in WORKLOADS:
         raise ClusterError(f"{target} is not a pod, and has none. Traffic goes from a pod to a pod or a Service.")
-    pods = reader.all(PODS, target.key.namespace, labelSelector=format_label_selector(obj["spec"]["selector"]))
+    selector = obj["spec"]["selector"]
+    text = pairs(selector) if target.resource == REPLICATION_CONTROLLERS else format_label_selector(selector)
+    pods = reader.all(PODS, target.key.namespace, labelSelector=text)
     if not pods:
         raise ClusterError(f"{target} has no pods. See `minik8s why {target.resource.kind.lower()}/{target.key.name}`.")
     return max(pods, key=lambda pod: (is_active(pod), "podIP" in pod["status"]))
@@ -151,11 +154,8 @@ def _in_words(verdict: Verdict, flow: Flow) -> str:
     if verdict.allowed:
         return f"allowed by the NetworkPolicy {names}." if names else "allowed, since no NetworkPolicy applies."
     toward, other = ("to", flow.target) if verdict.direction == "Egress" else ("from", flow.source)
-    who = (
-        f"a pod in {namespace_of(other.pod)} with {pairs(labels_of(other.pod)) or 'no labels'}"
-        if other.pod
-        else other.address
-    )
-    return (
-        f"denied. The NetworkPolicy {names} isolates it, and no rule allows {flow.port}/{flow.protocol} {toward} {who}."
-    )
+    who = other.address
+    if other.pod:
+        who = f"a pod in {namespace_of(other.pod)} with {pairs(labels_of(other.pod)) or 'no labels'}"
+    traffic = f"{flow.port}/{flow.protocol} {toward} {who}"
+    return f"denied. The NetworkPolicy {names} isolates it, and no rule allows {traffic}."

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from fractions import Fraction
 
-from minik8s.api.conditions import conditions_of, find_condition
+from minik8s.api.conditions import conditions_of, find_condition, is_true
 from minik8s.api.errors import ApiError
 from minik8s.api.objects import Object, dig, uid_of
 from minik8s.api.quantity import Quantity
@@ -47,7 +47,7 @@ def explain(inquiry: Inquiry, pod: Object) -> Finding:
         summary, details = f"{pending}, but a node can take it: the scheduler has yet to bind it.", details + recorded
     else:
         summary = f"{pending}: {'no node can take it' if answer['nodes'] else 'the cluster has no nodes'}."
-    lost = [n for n in inquiry.all(NODES) if (find_condition(conditions_of(n), "Ready") or {}).get("status") != "True"]
+    lost = [node for node in inquiry.all(NODES) if not is_true(node, "Ready")]
     commands = [describe(pod), "kubectl describe nodes"]
     return Finding(summary, details, causes + inquiry.explain_some(NODES, lost, 1), commands)
 
@@ -58,7 +58,9 @@ def _by_node(answer: Object) -> list[str]:
     for name, node in sorted(answer["nodes"].items()):
         groups[tuple(_with_facts(reason, answer["requests"], node) for reason in node["reasons"])].append(name)
     lines = [f"{listed(names)}: {line}" for verdict, names in groups.items() for line in verdict or ["can take it"]]
-    return lines[:MOST_LINES] + [f"and {len(lines) - MOST_LINES} more verdicts"] * (len(lines) > MOST_LINES)
+    if len(lines) > MOST_LINES:
+        return [*lines[:MOST_LINES], f"and {len(lines) - MOST_LINES} more verdicts"]
+    return lines
 
 
 def _with_facts(reason: str, requests: Object, node: Object) -> str:
@@ -86,4 +88,6 @@ def _wishes(pod: Object, answer: Object) -> list[str]:
         if (expressions := term.get("matchExpressions"))
     ]
     wishes = [f"The pod's nodeSelector is {pairs(selector)}."] if selector else []
-    return wishes + [f"The pod's node affinity requires {' or '.join(terms)}."] * bool(terms)
+    if terms:
+        wishes.append(f"The pod's node affinity requires {' or '.join(terms)}.")
+    return wishes

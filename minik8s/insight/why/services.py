@@ -33,8 +33,9 @@ def explain_service(inquiry: Inquiry, service: Object) -> Finding:
             return well(f"{title(service)} has {counted(len(ready), 'ready endpoint')}, which no selector keeps.")
         details = ["It has no selector, so you must write its EndpointSlices, with ports named as its own are."]
         return Finding(f"{title(service)} has no endpoints.", details, commands=commands)
-    pods = inquiry.reader.all(PODS, namespace_of(service), labelSelector=pairs(selector))
-    pods, stopped = [pod for pod in pods if not is_finished(pod)], idle_controller(inquiry, "endpointslice")
+    selected = inquiry.reader.all(PODS, namespace_of(service), labelSelector=pairs(selector))
+    pods = [pod for pod in selected if not is_finished(pod)]
+    stopped = idle_controller(inquiry, "endpointslice")
     if not pods:
         details = [f"No running pod in the namespace {namespace_of(service)} has the labels {pairs(selector)}."]
         commands = [kubectl(service, "get pods --show-labels")]
@@ -94,11 +95,9 @@ def _near_misses(inquiry: Inquiry, service: Object) -> list[str]:
         return sum((key in labels) + (value in labels.values()) for key, value in selector.items())
 
     nearest = max(inquiry.all(PODS, namespace_of(service)), key=closeness, default=None)
-    return (
-        [f"The nearest is {title(nearest)}, with {pairs(labels_of(nearest))}."]
-        if nearest and closeness(nearest)
-        else []
-    )
+    if not nearest or not closeness(nearest):
+        return []
+    return [f"The nearest is {title(nearest)}, with {pairs(labels_of(nearest))}."]
 
 
 def explain_ingress(inquiry: Inquiry, ingress: Object) -> Finding:
@@ -116,7 +115,9 @@ def explain_ingress(inquiry: Inquiry, ingress: Object) -> Finding:
         else:
             causes += inquiry.explain_some(SERVICES, [service])
     if details or causes:
-        return Finding(f"{title(ingress)} cannot serve all its rules.", details, causes, [describe(ingress)])
+        return Finding(
+            f"{title(ingress)} cannot serve all its rules.", list(dict.fromkeys(details)), causes, [describe(ingress)]
+        )
     if not dig(ingress, "status", "loadBalancer", "ingress"):
         return Finding(
             f"{title(ingress)} has no address: no controller has taken it.", commands=["kubectl get ingressclasses"]

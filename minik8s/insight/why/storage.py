@@ -1,6 +1,8 @@
 """Why a claim is not bound, or a volume is of no use."""
 
-from minik8s.api.objects import Key, Object, key_of, namespace_of
+import shlex
+
+from minik8s.api.objects import Key, Object, key_of, name_of, namespace_of
 from minik8s.api.pods import is_finished
 from minik8s.api.resources import PERSISTENT_VOLUMES, PODS, STORAGE_CLASSES
 from minik8s.api.volumes import claimant_of, claims_of, class_of, fits, is_free, mismatch, waits_for_consumer
@@ -19,7 +21,7 @@ def users_of(inquiry: Inquiry, claim: Object) -> list[Object]:
 def explain_claim(inquiry: Inquiry, claim: Object) -> Finding:
     spec, phase, class_name = claim["spec"], claim["status"]["phase"], class_of(claim)
     if phase == "Bound":
-        return well(f"{title(claim)} is bound to the volume {spec['volumeName']}.")
+        return well(f"{title(claim)} is bound to the volume {spec.get('volumeName')}.")
     storage_class = inquiry.reader.find(STORAGE_CLASSES, Key("", class_name)) if class_name else None
     size, modes = spec["resources"]["requests"]["storage"], ", ".join(spec["accessModes"])
     details = [f"It asks for {size}, {modes}, " + (f"of the class {class_name}." if class_name else "of no class.")]
@@ -33,8 +35,9 @@ def explain_claim(inquiry: Inquiry, claim: Object) -> Finding:
     details += [said(event) for event in inquiry.reader.events(claim)[-1:]]
     volumes = inquiry.all(PERSISTENT_VOLUMES)
     if wanted := spec.get("volumeName"):
-        volumes = [volume for volume in volumes if key_of(volume).name == wanted]
-        details += [f"It names the volume {wanted}, which does not exist."] * (not volumes)
+        volumes = [volume for volume in volumes if name_of(volume) == wanted]
+        if not volumes:
+            details.append(f"It names the volume {wanted}, which does not exist.")
     volumes = sorted(volumes, key=lambda volume: not is_free(volume))[:MOST_VOLUMES]
     details += (f"{title(volume)}: {_verdict(volume, claim)}" for volume in volumes)
     return Finding(f"{title(claim)} is {phase}.", details, causes, [describe(claim), "kubectl get pv,storageclass"])
@@ -60,7 +63,7 @@ def explain_volume(inquiry: Inquiry, volume: Object) -> Finding:
         details.append(
             f"Its claim {claimant} is gone. Retain keeps the data, and no claim gets it until claimRef goes."
         )
-        commands.append(f"""kubectl patch pv {key_of(volume)} -p '{{"spec":{{"claimRef":null}}}}'""")
+        commands.append(f"""kubectl patch pv {shlex.quote(name_of(volume))} -p '{{"spec":{{"claimRef":null}}}}'""")
     return Finding(
         f"{title(volume)} is {phase}.", details, idle_controller(inquiry, "persistentvolume-binder"), commands
     )

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from minik8s.api import resources as r
+from minik8s.api.gateways import GATEWAY_CLASSES, GATEWAYS, HTTP_ROUTES
 from minik8s.api.objects import key_of, name_of
 from minik8s.api.pods import is_ready
 from minik8s.cli.lifecycle import switch
@@ -134,6 +135,85 @@ def test_claims(api, says):
     api.create(r.STORAGE_CLASSES, late)
     api.create(r.PERSISTENT_VOLUME_CLAIMS, claim("late", "late"))
     says("pvc/late", "waits for its first consumer")
+
+
+def test_a_volume_that_outlives_its_claim_and_the_command_that_frees_it(running, api, says):
+    spec = {"capacity": {"storage": "2Gi"}, "accessModes": ["ReadWriteOnce"], "hostPath": {"path": "/v"}}
+    api.create(r.PERSISTENT_VOLUMES, {"metadata": {"name": "kept"}, "spec": spec | {"storageClassName": "kept"}})
+    api.create(r.PERSISTENT_VOLUME_CLAIMS, claim("first", "kept"))
+    says("pv/kept", f"is Bound, for the claim {api.namespace}/first", well=True)
+    api.delete(r.PERSISTENT_VOLUME_CLAIMS, "first")
+    answer = says("pv/kept", "is Released", "Retain keeps the data")
+    api.create(r.PERSISTENT_VOLUME_CLAIMS, claim("second", "kept"))
+    says("pvc/second", f"it is Released, and kept for the claim {api.namespace}/first")
+    running.kubectl(*shlex.split(answer.splitlines()[-1])[1:])
+    says("pvc/second", "is bound to the volume kept", well=True)
+
+
+def test_ingresses(api, says):
+    def ingress(name, *backends, **spec):
+        services = ({"service": {"name": its, "port": {"number": port}}} for its, port in backends)
+        paths = [{"path": f"/{n}", "pathType": "Prefix", "backend": backend} for n, backend in enumerate(services)]
+        api.create(r.INGRESSES, {"metadata": {"name": name}, "spec": {"rules": [{"http": {"paths": paths}}], **spec}})
+
+    api.create(r.PODS, pod("web", {"app": "web"}))
+    api.create(r.SERVICES, service("web", {"app": "web"}))
+    api.create(r.SERVICES, service("empty", {"app": "none"}))
+    ingress("good", ("web", 80))
+    ingress("broken", ("gone", 80), ("gone", 80), ("web", 81), ("empty", 80))
+    ingress("classless", ("web", 80), ingressClassName="other")
+    says("ing/good", "has an address, and each of its Services has endpoints", well=True)
+    answer = says("ing/broken", "Service web has no port 81", "because: Service empty has no endpoints")
+    assert answer.count("There is no Service gone.") == 1
+    says("ing/classless", "There is no IngressClass other.")
+
+
+def test_a_listener_and_a_route_that_their_controller_refuses(api, says):
+    gateway_class = name_of(api.list(GATEWAY_CLASSES)[0])
+    listeners = [{"name": "plain", "port": 80, "protocol": "HTTP"}, {"name": "raw", "port": 81, "protocol": "TCP"}]
+    api.create(
+        GATEWAYS, {"metadata": {"name": "door"}, "spec": {"gatewayClassName": gateway_class, "listeners": listeners}}
+    )
+    spec = {"parentRefs": [{"name": "door"}], "rules": [{"backendRefs": [{"name": "web", "port": 80}]}]}
+    api.create(HTTP_ROUTES, {"metadata": {"name": "way"}, "spec": spec})
+    says("gateway/door", "Listener raw: Accepted is False")
+    says("httproute/way", "Parent door: ResolvedRefs is False. BackendNotFound")
+    api.create(r.SERVICES, service("web", {"app": "web"}))
+    says("httproute/way", "no condition that reports trouble", well=True)
+
+
+def test_cron_jobs(running, api, says):
+    def cron_job(name, script, **spec):
+        job = {"spec": {"backoffLimit": 0, "template": {"spec": box(script) | {"restartPolicy": "Never"}}}}
+        spec = {"schedule": "@every 1s", "concurrencyPolicy": "Forbid", "jobTemplate": job} | spec
+        api.create(r.CRON_JOBS, {"metadata": {"name": name}, "spec": spec})
+
+    api.create(r.RESOURCE_QUOTAS, {"metadata": {"name": "none"}, "spec": {"hard": {"count/jobs.batch": "0"}}})
+    api.wait(r.RESOURCE_QUOTAS, "none", lambda quota: quota["status"].get("used"))
+    cron_job("slow", "sleep 9999")
+    says("cj/slow", "has started no Job yet", "exceeded quota: none")
+    api.delete(r.RESOURCE_QUOTAS, "none")
+    says("cj/slow", "last started a Job", "It starts no other while it has 1 active Job", well=True)
+    cron_job("yearly", "exit 7", schedule="@yearly", suspend=True)
+    running.kubectl(*shlex.split(says("cj/yearly", "is suspended").splitlines()[-1])[1:])
+    says("cj/yearly", "has started no Job yet", well=True)
+    running.kubectl("create", "job", "by-hand", "--from=cronjob/yearly", f"--namespace={api.namespace}")
+    says("cj/yearly", "because: Job by-hand has failed", "exit code 7")
+
+
+def test_disruption_budgets(api, says):
+    def budget(name, app, least):
+        spec = {"selector": {"matchLabels": {"app": app}}, "minAvailable": least}
+        api.create(r.POD_DISRUPTION_BUDGETS, {"metadata": {"name": name}, "spec": spec})
+
+    api.create(r.PODS, pod("ready", {"app": "web"}))
+    api.create(r.PODS, pod("stuck", {"app": "web"}, nodeSelector={"a": "b"}))
+    budget("loose", "web", 0)
+    budget("tight", "web", 1)
+    budget("typo", "wbe", 1)
+    says("pdb/loose", "Healthy pods: 1. It needs 0.", well=True)
+    says("pdb/tight", "allows no eviction", "Healthy pods: 1. It needs 1.", "because: Pod stuck is Pending")
+    says("pdb/typo", "its selector finds no pod")
 
 
 def test_a_namespace_that_a_finalizer_holds_and_the_command_that_frees_it(running, api, says):
