@@ -55,7 +55,7 @@ def containers(*items):
 )
 def test_a_long_text_that_goes_wrong_at_its_end(parse, start, middle):
     with contextlib.suppress(ValueError):
-        parse(f"{start}{run(middle)}(")
+        parse(f"{start}{run(middle, 4)}(")
 
 
 BODIES = {

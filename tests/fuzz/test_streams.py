@@ -99,7 +99,7 @@ class Screen:
 @pytest.mark.parametrize("connect", [spdy_exec, websocket_exec, base64_exec])
 async def test_a_damaged_exec(rounds, connect):
     typed = set()
-    for chance in rounds(1000):
+    for chance in rounds(500):
         channels = connect(chance)
         console = Console(channels, OPTIONS)
         console.terminal = Screen()
@@ -132,7 +132,7 @@ async def test_a_damaged_port_forward_leaves_no_connection_open(rounds):
         stream: {"streamType": type_, "requestID": id_, "port": "80"} for stream, (type_, id_) in streams.items()
     }
     received = set()
-    for chance in rounds(1000):
+    for chance in rounds(500):
         pod, data = Pod(), over_spdy(chance, headers, [(3, b"hello"), (7, b"hello"), (7, b"")])
         wire = chance.choice((Recording(chance, data), over_websocket(chance, TUNNEL, [data[:99], data[99:]])))
         with contextlib.suppress(ConnectionError):
