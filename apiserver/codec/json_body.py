@@ -10,6 +10,8 @@ import orjson
 
 from .limits import DEEPEST_NESTING, MOST_NAMED, check_nesting, extended
 
+_ALL_BUT_PUNCTUATION = bytes(byte for byte in range(256) if byte not in b"{[:")
+
 
 def parse_json(body: bytes) -> tuple[Any, list[str]]:
     """The value, and the paths of keys that appear twice. Raises ValueError."""
@@ -17,10 +19,12 @@ def parse_json(body: bytes) -> tuple[Any, list[str]]:
         value = orjson.loads(body)
     except orjson.JSONDecodeError as error:
         raise ValueError(f"json parse error: {error}") from None
-    if body.count(b"{") + body.count(b"[") > DEEPEST_NESTING:
+    punctuation = body.translate(None, _ALL_BUT_PUNCTUATION)
+    colons = punctuation.count(b":")
+    if len(punctuation) - colons > DEEPEST_NESTING:
         check_nesting(value)
     # Every key has a colon, so only a body with more colons than its value can have lost one.
-    if body.count(b":") <= orjson.dumps(value).count(b":"):
+    if colons <= orjson.dumps(value).count(b":"):
         return value, []
     paths = _duplicates(json.loads(body, object_pairs_hook=tuple), "")
     return value, [path.removeprefix(".") for path in islice(paths, MOST_NAMED)]
