@@ -37,8 +37,8 @@ def parse_destination(reader: Reader, text: str, namespace: str) -> Destination:
     target, port = reader.target(parts[1], namespace), int(parts[2]) if (parts[2] or "").isdecimal() else parts[2]
     if isinstance(port, int) and not 0 < port < 65536:
         raise ClusterError(f"the port must be from 1 to 65535, not {port}")
-    name, dot, elsewhere = target.key.name.rpartition(".")
-    if dot and not reader.find(*target):  # a pod's own name may have dots
+    name, _, elsewhere = target.key.name.rpartition(".")
+    if name and elsewhere and not reader.find(*target):  # a pod's own name may have dots
         target = target._replace(key=Key(elsewhere, name))
     return Destination(target, port, (parts[3] or "TCP").upper())
 

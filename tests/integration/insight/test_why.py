@@ -224,7 +224,7 @@ def test_a_namespace_that_a_finalizer_holds_and_the_command_that_frees_it(runnin
     api.wait_gone(r.NAMESPACES, api.namespace)
 
 
-def test_reach_names_the_policy_that_decides(api, says):
+def test_reach_names_the_policy_that_decides(home, api, says):
     def policy(name, **spec):
         api.create(r.NETWORK_POLICIES, {"metadata": {"name": name}, "spec": {"podSelector": {}, **spec}})
 
@@ -240,6 +240,8 @@ def test_reach_names_the_policy_that_decides(api, says):
     says("pod/a", f"allowed by the NetworkPolicy {api.namespace}/web", reach=f"svc/b.{api.namespace}:8080", well=True)
     says("pod/a", "no rule allows 80/UDP from a pod", reach="pod/b:80/udp")
     says("pod/a", "it has no port 80/TCP", reach="svc/b:80")
+    with pytest.raises(ClusterError, match=r'there is no Service "\.b"'):
+        why(home, "pod/a", api.namespace, "svc/.b")
     policy("out", policyTypes=["Egress"], egress=[{"ports": [{"port": 80}]}])
     says("pod/a", "only by its address", "cannot reach the cluster's DNS", reach="svc/b")
 
