@@ -79,8 +79,11 @@ class Files:
     cwd: str = "/"
     umask: int = field(default=0o022)
 
-    def locate(self, path: str, *, follow: bool = True) -> Place:
-        """Links are resolved inside this file system, the last one only with `follow`."""
+    def locate(self, path: str, *, follow: bool = True, peek: bool = False) -> Place:
+        """Links are resolved inside this file system, the last one only with `follow`.
+
+        With `peek` nothing is copied out of the image, and so what it finds must not be changed or kept.
+        """
         if len(path) > LONGEST_PATH or not path:
             raise failure(errno.ENAMETOOLONG if path else errno.ENOENT, path)
         mounts, links, is_root = self.system.mounts, 0, self.user.uid == 0
@@ -101,7 +104,7 @@ class Files:
             if len(trail) > DEEPEST_PATH or len(name) > LONGEST_NAME:
                 raise failure(errno.ENAMETOOLONG, path)
             full = f"{above}/{name}"
-            inode, read_only = mounts.get(full) or (directory.get(name), read_only)
+            inode, read_only = mounts.get(full) or (directory.peek(name) if peek else directory.get(name), read_only)
             if isinstance(inode, Link) and (follow or pending):
                 if (links := links + 1 + len(inode.target) // 256) > MOST_LINKS:
                     raise failure(errno.ELOOP, path)
@@ -114,27 +117,26 @@ class Files:
             raise failure(errno.ENOTDIR, path)
         return Place(full or "/", parent, inode, read_only)
 
-    def stat(self, path: str, *, follow: bool = True) -> Inode:
-        if inode := self.locate(path, follow=follow).inode:
+    def stat(self, path: str, *, follow: bool = True, peek: bool = False) -> Inode:
+        if inode := self.locate(path, follow=follow, peek=peek).inode:
             return inode
         raise failure(errno.ENOENT, path)
 
-    def find(self, path: str, *, follow: bool = True) -> Inode | None:
+    def find(self, path: str, *, follow: bool = True, peek: bool = False) -> Inode | None:
         """Like `stat`, with None for any failure."""
         try:
-            return self.locate(path, follow=follow).inode
+            return self.locate(path, follow=follow, peek=peek).inode
         except OSError:
             return None
 
     def listing(self, path: str) -> list[str]:
-        if not isinstance(directory := self.stat(path), Directory):
+        if not isinstance(directory := self.stat(path, peek=True), Directory):
             raise failure(errno.ENOTDIR, path)
         self._require(READ, directory, path)
         return directory.names()
 
     def change_directory(self, path: str) -> None:
-        self.stat(f"{path}/." if path else path)
-        self.cwd = self.locate(path).path
+        self.cwd = self.locate(f"{path}/." if path else path, peek=True).path
 
     def open(self, path: str, mode: Literal["r", "w", "a"] = "r") -> Stream:
         if isinstance(device := self.locate(path).inode, Device):
@@ -144,7 +146,7 @@ class Files:
 
     def read(self, path: str) -> bytes:
         """The whole of a plain file."""
-        return bytes(self._file(path, "r").data)
+        return bytes(self._file(path, "r", peek=True).data)
 
     def write(self, path: str, data: bytes) -> None:
         self._file(path, "w").write(0, data, self.system.now())
@@ -159,7 +161,7 @@ class Files:
         steps = path[: LONGEST_PATH + 1].split("/")
         for end in range(1, len(steps) + 1):
             partial = "/".join(steps[:end])
-            if steps[end - 1] not in ("", ".") and not isinstance(self.find(partial), Directory):
+            if steps[end - 1] not in ("", ".") and not isinstance(self.find(partial, peek=True), Directory):
                 self.make_directory(partial)
 
     def create(self, path: str, inode: T) -> T:
@@ -227,8 +229,8 @@ class Files:
         inode.disk.change()
         return inode
 
-    def _file(self, path: str, mode: str) -> File:
-        place = self.locate(path)
+    def _file(self, path: str, mode: str, *, peek: bool = False) -> File:
+        place = self.locate(path, peek=peek)
         if place.inode is None and mode != "r":
             if path.endswith("/"):
                 raise failure(errno.EISDIR, path)

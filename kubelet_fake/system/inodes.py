@@ -120,6 +120,10 @@ class Directory(Inode):
             self.entries[name] = shared.layered(self.disk)
         return self.entries.get(name)
 
+    def peek(self, name: str) -> Inode | None:
+        """Like `get`, for one who will change nothing: it may be the image's own inode."""
+        return self.lower.peek(name) if self.lower and name not in self.entries else self.get(name)
+
     def names(self) -> list[str]:
         every = {*self.entries, *(self.lower.names() if self.lower else ())}
         return sorted(name for name in every if self.entries.get(name, self) is not None)

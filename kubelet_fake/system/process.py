@@ -27,7 +27,7 @@ Program = Callable[["Process"], Awaitable[int]]
 # Linux's numbers, whatever the host's are.
 SIGHUP, SIGINT, SIGQUIT, SIGKILL, SIGPIPE, SIGTERM = 1, 2, 3, 9, 13, 15
 _HARMLESS = (0, 17, 18, 23, 28)
-MOST_PROCESSES = 128
+MOST_PROCESSES, MOST_FOLDERS = 128, 64
 DEFAULT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 
@@ -245,23 +245,24 @@ class Process:
 
 def which(files: Files, env: Mapping[str, str], name: str) -> str | None:
     if "/" in name:
-        return name if files.find(name) else None
-    paths = (f"{folder or '.'}/{name}" for folder in env.get("PATH", DEFAULT_PATH).split(":"))
-    return next(
-        (path for path in paths if isinstance(f := files.find(path), File) and files.user.may(EXECUTE, f)), None
-    )
+        return name if files.find(name, peek=True) else None
+    for folder in env.get("PATH", DEFAULT_PATH).split(":", MOST_FOLDERS)[:MOST_FOLDERS]:
+        file = files.find(path := f"{folder or '.'}/{name}", peek=True)
+        if isinstance(file, File) and files.user.may(EXECUTE, file):
+            return path
+    return None
 
 
 def find_program(namespace: Namespace, files: Files, env: Mapping[str, str], name: str) -> Program:
     """What an executable file does. A script runs under the interpreter in its first line, or under `sh`."""
     if (path := which(files, env, name)) is None:
         raise failure(errno.ENOENT, name)
-    if not isinstance(file := files.stat(path), File) or not files.user.may(EXECUTE, file):
+    if not isinstance(file := files.stat(path, peek=True), File) or not files.user.may(EXECUTE, file):
         raise failure(errno.EACCES, name)
     if file.program:
         return namespace.programs(file.program)
     first_line = bytes(file.data[:256]).partition(b"\n")[0].decode(errors="replace")
     interpreter = first_line[2:].lstrip(" \t").split(" ", 1) if first_line.startswith("#!") else ["/bin/sh"]
-    if not isinstance(runner := files.find(interpreter[0]), File) or not runner.program:
+    if not isinstance(runner := files.find(interpreter[0], peek=True), File) or not runner.program:
         raise failure(errno.ENOENT, name)
     return lambda process: process.execute([*interpreter, path, *process.argv[1:]])
