@@ -14,7 +14,7 @@ from minik8s import KUBERNETES_VERSION
 from minik8s.api import epochs
 from minik8s.api.errors import ApiError, conflict, internal_error
 from minik8s.api.resources import Resource
-from minik8s.runtime.serving import abort_connection
+from minik8s.runtime.serving import abort_connection, disconnected
 
 from ..registry.writes import MODIFIED
 from ..store.state import current_epoch
@@ -132,8 +132,7 @@ class FaultInjector:
 
         async def lose(message: Message) -> None:
             abort_connection(scope)
-            while (await receive())["type"] != "http.disconnect":
-                pass
+            await disconnected(receive)
 
         if request.verb == "watch":
             self._watches[id(request)] = request

@@ -105,6 +105,7 @@ class PodLoop(Loop[PodKey]):
         host, pod, sandbox = key[0], self._pods.get(key[1]), self._sandboxes.get(key[1])
         if sandbox and (not pod or uid_of(pod) != uid_of(sandbox.pod)):
             self._sandboxes.remove(key[1])
+            self.queue.cancel(key)  # such as the renewal of its token
         if not pod or node_of(pod) != host.name or is_member(pod):
             return []
         sandbox = await self._catch_up(key, pod)

@@ -25,6 +25,7 @@ class Execution:
     source: Source
     expectations: Expectations
     requeues: list[float] = field(default_factory=list)
+    rest: float = 0
 
     async def run(self, plan: "Plan") -> None:
         for action in plan:
@@ -52,12 +53,12 @@ class Requeue(Action):
 
 @dataclass(frozen=True)
 class Rest(Action):
-    """Holds the key for some real seconds, so that the next pass takes in many changes at once."""
+    """Holds the key, but no worker, for some real seconds, so that the next pass takes in many changes at once."""
 
     seconds: float
 
     async def run(self, execution: Execution) -> None:
-        await asyncio.sleep(self.seconds)
+        execution.rest = max(execution.rest, self.seconds)
 
 
 @dataclass(frozen=True)

@@ -88,9 +88,8 @@ class Loop(ABC, Generic[K]):
                 tasks.create_task(self._process(await self.queue.get(), workers))
 
     async def _process(self, key: K, workers: asyncio.Semaphore) -> None:
-        expectations = Expectations(self.context.informers)
+        execution = Execution(self.context, *self.acting_for(key), Expectations(self.context.informers))
         try:
-            execution = Execution(self.context, *self.acting_for(key), expectations)
             await self._execute(key, execution)
         except Exception as error:
             self._report(key, error)
@@ -101,7 +100,9 @@ class Loop(ABC, Generic[K]):
             if execution.requeues:
                 self.queue.add_after(key, min(execution.requeues))
         workers.release()
-        await expectations.met()
+        if execution.rest:
+            await asyncio.sleep(execution.rest)
+        await execution.expectations.met()
         self.queue.done(key)
 
     async def _execute(self, key: K, execution: Execution) -> None:
@@ -154,8 +155,10 @@ class Controller(Loop[Key]):
         return []
 
     async def sync(self, key: Key) -> Plan:
-        obj = self.objects.get(key)
-        return await (self.reconcile(obj) if obj else self.deleted(key))
+        if obj := self.objects.get(key):
+            return await self.reconcile(obj)
+        self.queue.cancel(key)  # it may have asked to be looked at again in a day
+        return await self.deleted(key)
 
     def _owner_key(self, owned: Object) -> tuple[Key, ...]:
         owner = controller_of(owned)

@@ -45,6 +45,11 @@ class WorkQueue(Generic[K]):
             timer.cancel()
         self._timers[key] = due, self._loop.call_later(max(seconds, 0.001), self._timer_fired, key)
 
+    def cancel(self, key: K) -> None:
+        """Takes back an `add_after`."""
+        if waiting := self._timers.pop(key, None):
+            waiting[1].cancel()
+
     def _timer_fired(self, key: K) -> None:
         del self._timers[key]
         self.add(key)

@@ -9,7 +9,7 @@ import pytest
 from minik8s.api import errors
 from minik8s.api.objects import controller_reference, uid_of
 from minik8s.api.resources import EVENTS, PODS, REPLICA_SETS
-from minik8s.runtime.actions import Create, Delete, Event, Patch, Requeue, Together, update_status
+from minik8s.runtime.actions import Create, Delete, Event, Patch, Requeue, Rest, Together, update_status
 from minik8s.runtime.clock import Clock
 from minik8s.runtime.context import open_context
 from minik8s.runtime.controller import Controller
@@ -165,3 +165,30 @@ async def test_patches_and_deletes_name_the_uid_and_a_missing_object_counts_as_d
     await start(planning(lambda _: [Patch(PODS, pod, {"spec": {}}), Delete(PODS, pod), Delete(PODS, pod)]))
     (patch,), (delete, _) = sent(fake, "PATCH"), sent(fake, "DELETE")
     assert json.loads(patch.content)["metadata"] == json.loads(delete.content)["preconditions"] == {"uid": "uid-1"}
+
+
+async def test_a_deleted_object_is_not_looked_at_again(fake, start):
+    gone = []
+
+    class Patient(planning(lambda obj: [Requeue(3600)])):
+        async def deleted(self, key):
+            gone.append(key.name)
+            return []
+
+    fake.put(REPLICA_SETS, "web")
+    await start(Patient)
+    fake.remove(REPLICA_SETS, "web")
+    await asyncio.sleep(7200)
+    assert gone == ["web"]
+
+
+async def test_a_resting_key_holds_no_worker(fake, start):
+    seen = []
+    for number in range(Controller.workers + 1):
+        fake.put(REPLICA_SETS, f"web{number}")
+    await start(planning(lambda obj: seen.append(obj["metadata"]["name"]) or [Rest(60)]))
+    fake.put(REPLICA_SETS, "web0", replicas=1)
+    await asyncio.sleep(1)
+    assert len(seen) == len(set(seen)) == Controller.workers + 1
+    await asyncio.sleep(60)
+    assert seen[Controller.workers + 1 :] == ["web0"]
