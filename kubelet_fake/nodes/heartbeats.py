@@ -1,6 +1,7 @@
 """Renews each node's Lease, which is how the node controller knows that the node lives."""
 
 import asyncio
+import itertools
 import logging
 
 from minik8s.api.epochs import epoch_in
@@ -19,6 +20,8 @@ from .hosts import Host, Hosts
 log = logging.getLogger(__name__)
 
 LEASE_SECONDS = 40
+TOGETHER = 16
+"""So many nodes renew at the same moment, and share a commit."""
 
 
 class Heartbeats:
@@ -36,10 +39,11 @@ class Heartbeats:
             alarm.set()
 
     async def run(self) -> None:
-        await run_together(*(self._beat(host, place / len(self._hosts)) for place, host in enumerate(self._hosts)))
+        phases = ((place - place % TOGETHER) / len(self._hosts) for place in itertools.count())
+        await run_together(*map(self._beat, self._hosts, phases))
 
     async def _beat(self, host: Host, phase: float) -> None:
-        """Each node has its own `phase` of the interval, so that the renewals are spread out."""
+        """Each group of nodes has its own `phase` of the interval, so that the renewals are spread out."""
         client, alarm, loop = self._client.acting_as(host.actor), self._alarms[host.name], asyncio.get_running_loop()
         owner = ""
         while await alarm.wait():

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from minik8s.api.times import timestamp
 
 from .client import Client
 from .clock import Clock
+from .process import run_together
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +24,8 @@ BURST, REFILL_SECONDS = 25, 300
 """One source may record a burst of events about an object, and then one in every few minutes."""
 LULL, LONGEST_WAIT = 0.025, 5.0
 """Events give way to other writes: one is sent when those have paused so long, or when it has waited so long."""
+BATCH = 48
+"""In a pause, so many are sent side by side, and share the API server's commits."""
 
 
 class Source(NamedTuple):
@@ -32,7 +35,17 @@ class Source(NamedTuple):
     host: str = ""
 
 
+@dataclass(slots=True, eq=False)
+class _History:
+    """What one source has said about one object."""
+
+    updated: float
+    allowance: float = BURST
+    sent: dict[tuple[str, str, str], tuple[str, int]] = field(default_factory=dict)
+
+
 class _Occurrence(NamedTuple):
+    history: _History
     client: Client
     source: Source
     regarding: Object
@@ -44,22 +57,13 @@ class _Occurrence(NamedTuple):
     due: float
 
 
-@dataclass(slots=True)
-class _History:
-    """What one source has said about one object."""
-
-    updated: float
-    allowance: float = BURST
-    sent: dict[tuple[str, str, str], tuple[str, int]] = field(default_factory=dict)
-
-
 class EventRecorder:
-    """Sends one event at a time, in order. A repeat raises the count of the Event that exists."""
+    """Sends the events about one object in order. A repeat raises the count of the Event that exists."""
 
     def __init__(self, clock: Clock) -> None:
         self._clock, self._loop_time = clock, asyncio.get_running_loop().time
         self._lull_begins = 0.0
-        self._backlog: asyncio.Queue[tuple[_Occurrence, _History]] = asyncio.Queue(LONGEST_BACKLOG)
+        self._backlog: asyncio.Queue[_Occurrence] = asyncio.Queue(LONGEST_BACKLOG)
         self._histories: OrderedDict[tuple[Source, str, str], _History] = OrderedDict()
 
     def record(
@@ -79,7 +83,7 @@ class EventRecorder:
         if history.allowance >= 1 and not self._backlog.full():
             history.allowance -= 1
             when = now, time.time_ns(), self._loop_time() + LONGEST_WAIT
-            self._backlog.put_nowait((_Occurrence(client, source, reference, type_, reason, message, *when), history))
+            self._backlog.put_nowait(_Occurrence(history, client, source, reference, type_, reason, message, *when))
             self.give_way()
 
     def give_way(self) -> None:
@@ -97,20 +101,29 @@ class EventRecorder:
 
     async def run(self) -> None:
         while True:
-            occurrence, history = await self._backlog.get()
-            while (pause := min(self._lull_begins, occurrence.due) - self._loop_time()) > 0:  # noqa: ASYNC110
+            batch = [await self._backlog.get()]
+            while (pause := min(self._lull_begins, batch[0].due) - self._loop_time()) > 0:  # noqa: ASYNC110
                 await asyncio.sleep(max(pause, 0.001))
-            while True:
-                try:
-                    await self._send(occurrence, history)
-                except UnreachableError:
-                    await asyncio.sleep(1)
-                    continue
-                except ApiError as error:
-                    log.debug("the event %s was refused: %s", occurrence.reason, error)
-                break
+            if self._lull_begins <= self._loop_time():
+                batch += [self._backlog.get_nowait() for _ in range(min(self._backlog.qsize(), BATCH - 1))]
+            by_history: defaultdict[_History, list[_Occurrence]] = defaultdict(list)
+            for occurrence in batch:
+                by_history[occurrence.history].append(occurrence)
+            await run_together(*map(self._send_in_order, by_history.values()))
 
-    async def _send(self, event: _Occurrence, history: _History) -> None:
+    async def _send_in_order(self, occurrences: list[_Occurrence]) -> None:
+        while occurrences:
+            try:
+                await self._send(occurrences[0])
+            except UnreachableError:
+                await asyncio.sleep(1)
+                continue
+            except ApiError as error:
+                log.debug("the event %s was refused: %s", occurrences[0].reason, error)
+            del occurrences[0]
+
+    async def _send(self, event: _Occurrence) -> None:
+        history = event.history
         said = event.regarding.get("fieldPath", ""), event.reason, event.message
         name, count = history.sent.get(said) or (_event_name(event), 0)
         await self._write(event, name, count)
