@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import Any
 
 from minik8s.api.errors import ApiError
-from minik8s.api.objects import Key, Object, key_of, namespace_of, owners_of, uid_of, version_of
+from minik8s.api.objects import Key, Object, dig, key_of, namespace_of, owners_of, uid_of, version_of
 from minik8s.api.resources import PODS, Resource
 
 from .client import Client
@@ -99,7 +99,7 @@ class Informer(Cache):
         self._client = client
         self._query = {"fieldSelector": field_selector} if field_selector else {}
         self._lists_begun = self._lists_ended = self._lists_wanted = 0
-        self._latest: Object = {}
+        self._latest: dict[str | None, Object] = {}
         self._watching: asyncio.Timeout | None = None
         self._waiters: list[tuple[Callable[[], bool], asyncio.Future[None]]] = []
 
@@ -193,12 +193,14 @@ class Informer(Cache):
     def _slim(self, obj: Object) -> Object:
         """No component reads managedFields, which are half of a pod's size. An update without them keeps them.
 
-        Pods are much alike, so each shares what it can with the one that came before it.
+        Pods are much alike, so each shares what it can with its own last version, and with the last in its phase.
         """
         obj["metadata"].pop("managedFields", None)
         if self.resource == PODS:
-            _share(obj, self._latest)
-            self._latest = obj
+            phase = dig(obj, "status", "phase")
+            peer, old = self._latest.get(phase, {}), self._objects.get(key_of(obj))
+            _share(obj, old | {"status": peer.get("status")} if old else peer)
+            self._latest[phase] = obj
         return obj
 
     def _wake(self) -> None:
