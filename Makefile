@@ -6,7 +6,7 @@ BIN := .venv/bin
 # pip compiles what it installs, but not an editable checkout. Under PYTHONDONTWRITEBYTECODE, every start would.
 COMPILE := $(BIN)/python -m compileall -q minik8s apiserver controllers scheduler kubelet_fake
 
-.PHONY: run down test test-all bench bench-scale soak lint install tools clean help
+.PHONY: run down test test-all bench bench-scale soak fuzz lint install tools clean help
 
 run: install ## Start a cluster and play the demo
 	@$(BIN)/minik8s up
@@ -32,6 +32,9 @@ bench-scale: tools ## Measure 1,000 nodes and 15,000 pods (Linux)
 
 soak: tools ## Twenty minutes of churn: memory, the database and the logs must level off (Linux)
 	$(BIN)/python -m benchmarks.soak
+
+fuzz: tools ## Feed the parsers and the shell new generated input; SEED=N repeats a run
+	$(BIN)/pytest -n 2 -m fuzz --all --hypothesis-seed=$(or $(SEED),$(shell date +%s))
 
 lint: .venv/.dev ## Check style, types and layers
 	$(BIN)/ruff check
