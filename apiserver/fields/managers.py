@@ -7,7 +7,7 @@ from minik8s.api.objects import Object
 
 from ..schema.shape import Shape
 from .compare import compare
-from .sets import SELF, Fields, difference, is_well_formed, union, without_subtrees
+from .sets import SELF, Fields, difference, is_well_formed, union, union_of, without_subtrees
 
 MOST_UPDATERS = 10
 _HEADER = ("apiVersion", "kind")
@@ -114,12 +114,8 @@ def _capped(entries: list[Object]) -> list[Object]:
     if len(updaters) <= MOST_UPDATERS:
         return entries
     ancient, recent = updaters[: 1 - MOST_UPDATERS], updaters[1 - MOST_UPDATERS :]
-    fields = None
-    for entry in ancient:
-        fields = union(fields, entry["fieldsV1"])
-    merged = Manager("ancient-changes", "Update", ancient[-1]["apiVersion"]).entry(
-        fields or {}, ancient[-1].get("time")
-    )
+    fields, last = union_of(entry["fieldsV1"] for entry in ancient), ancient[-1]
+    merged = Manager("ancient-changes", "Update", last["apiVersion"]).entry(fields or {}, last.get("time"))
     return [*(entry for entry in entries if entry["operation"] == "Apply"), merged, *recent]
 
 

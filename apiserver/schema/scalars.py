@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+import math
 import re
 from datetime import UTC, datetime
 from fractions import Fraction
@@ -10,7 +11,7 @@ from typing import Any
 
 import orjson
 
-from minik8s.api.quantity import milli, parse_quantity
+from minik8s.api.quantity import parse_quantity
 
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d([.,]\d+)?(Z|[+-]\d\d:\d\d)", re.ASCII)
 _PLAIN_QUANTITY = re.compile(r"[-+]?0*([1-9]\d*)(?:\.(\d*))?(?:([KMGTPE]i)|[numkMGTPE]?|[eE]([-+]?\d+))", re.ASCII)
@@ -43,8 +44,9 @@ def _is_kept_as_written(text: str) -> bool:
     if binary:
         return not decimals and int(whole) % 8 != 0 and len(whole) + 3 * ("KMGTPE".index(binary[0]) + 1) <= 14
     digits = whole + decimals
-    exact = abs(parse_quantity(text).value) * 10**9 >= int(digits)
-    return exact and (int(exponent or 0) - len(decimals)) % 3 == 0 and len(digits) <= 18 and digits[-3:] != "000"
+    scale = int(exponent or 0) - len(decimals)
+    exact = scale >= -9 and abs(parse_quantity(text).value) * 10**9 >= int(digits)
+    return exact and scale % 3 == 0 and len(digits) <= 18 and digits[-3:] != "000"
 
 
 def resource_amount(value: Any) -> str:
@@ -55,7 +57,7 @@ def resource_amount(value: Any) -> str:
 @lru_cache(maxsize=4096)
 def _in_thousandths(text: str) -> str:
     amount = parse_quantity(text)
-    rounded = Fraction(milli(text.lstrip("-")), -1000 if amount.value < 0 else 1000)
+    rounded = Fraction(math.ceil(abs(amount.value) * 1000), -1000 if amount.value < 0 else 1000)
     return text if rounded == amount.value else str(amount._replace(value=rounded))
 
 

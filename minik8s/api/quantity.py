@@ -18,6 +18,8 @@ _NANO = 10**9
 _LARGEST_BINARY = 2**63 - 1
 _TOO_LARGE = 10**1002
 """The canonical text of anything smaller fits the syntax above, so what is stored can be read again."""
+MOST_MILLI = 10**30
+"""Beyond all that Kubernetes can count, and small enough that sums and shares of amounts fit a float."""
 
 
 class Quantity(NamedTuple):
@@ -69,7 +71,7 @@ def parse_quantity(text: str) -> Quantity:
 @lru_cache(maxsize=4096)
 def milli(text: str) -> int:
     """A quantity in thousandths, rounded up: the unit in which amounts are added and compared."""
-    return math.ceil(parse_quantity(text).value * 1000)
+    return max(-MOST_MILLI, min(math.ceil(parse_quantity(text).value * 1000), MOST_MILLI))
 
 
 def scaled_count(value: int | str, total: int, *, round_up: bool) -> int:

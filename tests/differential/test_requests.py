@@ -196,6 +196,7 @@ def test_graceful_deletion_and_finalizers(pair):
 
 
 QUANTITIES = "1.5 1.500 +1 0.5Gi 1536Mi 1024Ki 1000 1e3 12e5 1E-2 100u .5 5. 1.5Ki 0.001Ki 007 1000m 2000M 9Ei 1K 1Mb"
+QUANTITIES += " 1E-21 1e-12 1e45"
 
 
 @pytest.mark.parametrize("text", [*QUANTITIES.split(), "1 Gi", "", 2, 0.25, True])

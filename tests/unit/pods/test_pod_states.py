@@ -237,3 +237,8 @@ async def test_a_restart_of_the_kubelet_disturbs_nothing(kubelet):
     assert (len(kubelet.api.written), kubelet.reasons().count("Started")) == (writes, events)
     assert (await kubelet.execute("cat", "/up")).code == 0
     assert kubelet.log(name="done").startswith("unable to retrieve container logs")
+
+
+async def test_a_limit_beyond_any_machine_is_no_limit(kubelet):
+    status = await kubelet.run(box(FOREVER, resources={"limits": {"cpu": "1e999"}, "requests": {"cpu": "0"}}))
+    assert status["phase"] == "Running"
