@@ -1,19 +1,19 @@
 """CustomResourceDefinition, the built-in kind."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
-from minik8s.api.expressions import expression
+from minik8s.api.formats import FORMATS
 from minik8s.api.objects import Object, annotations_of, dig, finalizers_of, is_deleting, name_of
 
 from ..kinds.rules import immutable
 from ..registry.call import Call
-from ..registry.invalid import Errors, FieldError, invalid
+from ..registry.invalid import Errors, FieldError, invalid, show
 from ..registry.strategy import Strategy
 from ..schema.decoder import DecodeError, decode_leniently
 from ..schema.defaults import defaults_for
 from .definition_rules import validate_spec
 from .lifecycle import APPROVAL, CLEANUP, delete_objects, set_condition, settle_names
-from .rules import all_rules
+from .structure import all_schemas
 
 _SCHEMA = "apiextensions.v1.JSONSchemaProps"
 
@@ -39,6 +39,12 @@ def _default_definition(definition: Object) -> None:
         service.setdefault("port", 443)
 
 
+def _unknown_formats(definition: Object) -> set[str]:
+    roots = (version["schema"]["openAPIV3Schema"] for version in definition["spec"]["versions"])
+    strings = (schema for root in roots for _, schema in all_schemas(root) if schema.get("type") == "string")
+    return {name for schema in strings if (name := schema.get("format")) and name.replace("-", "") not in FORMATS}
+
+
 class DefinitionStrategy(Strategy):
     serves = ("apiextensions.k8s.io", "v1", "customresourcedefinitions")
     has_generation = update_needs_version = returns_deleted_object = True
@@ -61,26 +67,27 @@ class DefinitionStrategy(Strategy):
         for path in ("group", "scope", "names.kind", "names.plural"):
             yield from immutable(f"spec.{path}", *(dig(version["spec"], *path.split(".")) for version in (obj, old)))
 
+    def prepare_status(self, call: Call, obj: Object, old: Object) -> None:
+        if not obj["status"]["storedVersions"]:
+            self.prepare_update(call, obj, old)
+
     def validate_status(self, obj: Object, old: Object) -> Iterable[FieldError]:
         stored, versions = obj["status"]["storedVersions"], obj["spec"]["versions"] or []
         if not stored:
             yield invalid("status.storedVersions", stored, "must have at least one stored version")
         for missing in (v["name"] for v in versions if stored and v["storage"] and v["name"] not in stored):
             yield invalid("status.storedVersions", stored, f"must have the storage version {missing}")
+        names = {version["name"] for version in versions}
         for index, name in enumerate(stored or ()):
-            if all(version["name"] != name for version in versions):
+            if name not in names:
                 why = f"{name} was previously a storage version, and must remain in spec.versions until a"
                 why += f" storage migration ensures no data remains persisted in {name}"
                 why += f" and removes {name} from status.storedVersions"
                 yield invalid(f"status.storedVersions[{index}]", name, f"missing from spec.versions; {why}")
 
-    def warnings(self, obj: Object, old: Object | None) -> Iterator[str]:
-        for index, version in enumerate(obj["spec"]["versions"]):
-            for path, rule in all_rules(
-                version["schema"]["openAPIV3Schema"], f"spec.versions[{index}].schema.openAPIV3Schema"
-            ):
-                if missing := expression(rule["rule"]).unsupported:
-                    yield f"{path}: minik8s does not enforce this rule: its CEL lacks {', '.join(missing)}"
+    def warnings(self, obj: Object, old: Object | None) -> Iterable[str]:
+        unknown = _unknown_formats(obj) - (_unknown_formats(old) if old else set())
+        return (f"unrecognized format {show(name)}" for name in sorted(unknown))
 
     def stored(self, call: Call, obj: Object, old: Object | None) -> None:
         if old and is_deleting(obj) and not is_deleting(old):

@@ -1,16 +1,23 @@
 """What makes the spec of a CustomResourceDefinition invalid, its schemas aside."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from minik8s.api.names import dns_1035_label, dns_subdomain
 from minik8s.api.objects import Object, annotations_of, dig
 
-from ..kinds.rules import one_of
-from ..registry.invalid import Errors, duplicate, forbidden, invalid, required
+from ..kinds.cluster.webhooks import validate_client_config, validate_review_versions
+from ..kinds.rules import at_most, distinct, must_be_one_of
+from ..registry.invalid import Errors, forbidden, invalid, required
 from .lifecycle import APPROVAL, is_protected
 from .structural import validate_schema
+from .structure import schema_at
+from .values import validate_kind
 
 _COLUMN_TYPES = ("boolean", "date", "integer", "number", "string")
+_COLUMN_FORMATS = ("byte", "date", "date-time", "double", "float", "int32", "int64", "password")
+_PARTS = {"schema": "validation"} | {
+    part: part for part in ("subresources", "additionalPrinterColumns", "selectableFields")
+}
 
 
 def validate_spec(obj: Object) -> Errors:
@@ -18,9 +25,7 @@ def validate_spec(obj: Object) -> Errors:
     if (name := obj["metadata"].get("name")) and name != f"{spec['names']['plural']}.{spec['group']}":
         yield invalid("metadata.name", name, 'must be spec.names.plural+"."+spec.group')
     yield from _group_errors(obj)
-    yield from (
-        one_of("spec.scope", spec["scope"], ("Cluster", "Namespaced")) if spec["scope"] else [required("spec.scope")]
-    )
+    yield from must_be_one_of("spec.scope", spec["scope"], ("Cluster", "Namespaced"))
     if spec.get("preserveUnknownFields"):
         detail = (
             "cannot set to true, set x-kubernetes-preserve-unknown-fields to true in spec.versions[*].schema instead"
@@ -28,7 +33,7 @@ def validate_spec(obj: Object) -> Errors:
         yield invalid("spec.preserveUnknownFields", True, detail)
     yield from _name_errors(spec["names"])
     yield from _conversion_errors(spec["conversion"])
-    yield from _version_errors(spec["versions"] or [])
+    yield from _versions_errors(spec["versions"] or [])
 
 
 def _group_errors(definition: Object) -> Errors:
@@ -50,12 +55,12 @@ def _group_errors(definition: Object) -> Errors:
 
 def _name_errors(names: Object) -> Errors:
     for field in ("plural", "singular", "kind", "listKind"):
-        is_kind = field in ("kind", "listKind")
         if not (name := names.get(field)):
             yield required(f"spec.names.{field}")
-        elif complaints := dns_1035_label(name.lower() if is_kind else name):
-            lead = "may have mixed case, but should otherwise match: " if is_kind else ""
-            yield invalid(f"spec.names.{field}", name, lead + ",".join(complaints))
+        elif field in ("kind", "listKind"):
+            yield from validate_kind(f"spec.names.{field}", name)
+        elif complaints := dns_1035_label(name):
+            yield invalid(f"spec.names.{field}", name, ",".join(complaints))
     if names["kind"] and names["kind"] == names["listKind"]:
         yield invalid("spec.names.listKind", names["kind"], "kind and listKind may not be the same")
     for field in ("shortNames", "categories"):
@@ -66,50 +71,57 @@ def _name_errors(names: Object) -> Errors:
 
 def _conversion_errors(conversion: Object) -> Errors:
     strategy, webhook = conversion["strategy"], conversion.get("webhook", {})
-    yield from (
-        one_of("spec.conversion.strategy", strategy, ("None", "Webhook"))
-        if strategy
-        else [required("spec.conversion.strategy")]
-    )
-    for field, given in (
-        ("webhookClientConfig", webhook.get("clientConfig")),
-        ("conversionReviewVersions", webhook.get("conversionReviewVersions")),
+    yield from must_be_one_of("spec.conversion.strategy", strategy, ("None", "Webhook"))
+    for field, given, validate in (
+        ("webhookClientConfig", webhook.get("clientConfig"), validate_client_config),
+        ("conversionReviewVersions", webhook.get("conversionReviewVersions"), validate_review_versions),
     ):
-        if strategy == "Webhook" and given is None:
-            yield required(f"spec.conversion.{field}", "required when strategy is set to Webhook")
-        elif strategy != "Webhook" and given is not None:
-            yield forbidden(f"spec.conversion.{field}", "should not be set when strategy is not set to Webhook")
+        path = f"spec.conversion.{field}"
+        if strategy != "Webhook":
+            if given is not None:
+                yield forbidden(path, "should not be set when strategy is not set to Webhook")
+        elif given is None:
+            yield required(path, "required when strategy is set to Webhook")
+        else:
+            yield from validate(given, path)
 
 
-def _version_errors(versions: list[Object]) -> Errors:
+def _versions_errors(versions: list[Object]) -> Errors:
     names = [version["name"] for version in versions]
     if len(set(names)) < len(names):
         yield invalid("spec.versions", names, "must contain unique version names")
     if sum(version["storage"] for version in versions) != 1:
         yield invalid("spec.versions", names, "must have exactly one version marked as storage version")
+    if names and names[0] and (complaints := dns_1035_label(names[0])):
+        yield invalid("spec.version", names[0], ",".join(complaints))
+    # The real server reports a part that all versions share under its name in the older API.
+    shared = {
+        part: f"spec.{older_name}"
+        for part, older_name in _PARTS.items()
+        if all(version.get(part) == versions[0].get(part) for version in versions)
+    }
     for index, version in enumerate(versions):
-        here = f"spec.versions[{index}]"
+        path = f"spec.versions[{index}]"
+        yield from _version_errors(version, path, {part: f"{path}.{part}" for part in _PARTS} | shared)
 
-        def path_of(field: str, when_shared: str = "", here: str = here) -> str:
-            """The real server reports a part that all versions share under its name in the older API."""
-            shared = all(other.get(field) == versions[0].get(field) for other in versions)
-            return f"spec.{when_shared or field}" if shared else f"{here}.{field}"
 
-        if complaints := dns_1035_label(version["name"]):
-            for field in (f"{here}.name", *["spec.version"] * (index == 0 and bool(version["name"]))):
-                yield invalid(field, version["name"], ",".join(complaints))
-        if "deprecationWarning" in version and not version.get("deprecated"):
-            yield invalid(
-                f"{here}.deprecationWarning", version["deprecationWarning"], "can only be set for deprecated versions"
-            )
-        if (schema := dig(version, "schema", "openAPIV3Schema")) is None:
-            yield required(f"{here}.schema.openAPIV3Schema")
-        else:
-            yield from validate_schema(schema, f"{path_of('schema', 'validation')}.openAPIV3Schema")
-        yield from _column_errors(version.get("additionalPrinterColumns", ()), path_of("additionalPrinterColumns"))
-        if (scale := dig(version, "subresources", "scale")) is not None:
-            yield from _scale_errors(scale, f"{path_of('subresources')}.scale")
-        yield from _selectable_errors(version.get("selectableFields", ()), schema or {}, path_of("selectableFields"))
+def _version_errors(version: Object, path: str, paths: Mapping[str, str]) -> Errors:
+    if complaints := dns_1035_label(version["name"]):
+        yield invalid(f"{path}.name", version["name"], ",".join(complaints))
+    if (warning := version.get("deprecationWarning")) is not None:
+        if not version.get("deprecated"):
+            yield invalid(f"{path}.deprecationWarning", warning, "can only be set for deprecated versions")
+        elif not 0 < len(warning.encode()) <= 256 or not warning.isprintable():
+            yield invalid(f"{path}.deprecationWarning", warning, "must be 1 to 256 printable characters")
+    subresources = version.get("subresources", {})
+    if (schema := dig(version, "schema", "openAPIV3Schema")) is None:
+        yield required(f"{path}.schema.openAPIV3Schema")
+    else:
+        yield from validate_schema(schema, f"{paths['schema']}.openAPIV3Schema", has_status="status" in subresources)
+        yield from _selectable_errors(version.get("selectableFields", []), schema, paths["selectableFields"])
+    yield from _column_errors(version.get("additionalPrinterColumns", ()), paths["additionalPrinterColumns"])
+    if "scale" in subresources:
+        yield from _scale_errors(subresources["scale"], f"{paths['subresources']}.scale")
 
 
 def _column_errors(columns: Iterable[Object], path: str) -> Errors:
@@ -119,6 +131,8 @@ def _column_errors(columns: Iterable[Object], path: str) -> Errors:
             yield required(f"{here}.name")
         if column["type"] not in _COLUMN_TYPES:
             yield invalid(f"{here}.type", column["type"], types) if column["type"] else required(f"{here}.type", types)
+        if column.get("format", "byte") not in _COLUMN_FORMATS:
+            yield invalid(f"{here}.format", column["format"], f"must be one of {','.join(_COLUMN_FORMATS)}")
         if not column["jsonPath"]:
             yield required(f"{here}.JSONPath")
         elif column["jsonPath"][0] != ".":
@@ -138,15 +152,18 @@ def _scale_errors(scale: Object, path: str) -> Errors:
             yield invalid(f"{path}.{field}", value, f"should be a json path under {' or '.join(roots[field])}")
 
 
-def _selectable_errors(fields: Iterable[Object], schema: Object, path: str) -> Errors:
-    seen = set()
-    for index, json_path in enumerate(field["jsonPath"] for field in fields):
-        here, steps = f"{path}[{index}].jsonPath", json_path.split(".")[1:]
-        target = dig(schema, *(step for name in steps for step in ("properties", name)), default={})
+def _selectable_errors(fields: list[Object], schema: Object, path: str) -> Errors:
+    json_paths = [(f"{path}[{index}].jsonPath", field["jsonPath"]) for index, field in enumerate(fields)]
+    for here, json_path in json_paths:
+        target = schema_at(schema, json_path) if "[" not in json_path else None
         if not json_path:
             yield required(here)
-        elif json_path[0] != "." or target.get("type") not in ("string", "boolean", "integer"):
-            yield invalid(here, json_path, "must point to a field of type string, boolean or integer")
-        elif json_path in seen:
-            yield duplicate(here, json_path)
-        seen.add(json_path)
+        elif target is None:
+            yield invalid(here, json_path, "is an invalid path: does not refer to a valid field")
+        elif json_path.startswith(".metadata."):
+            yield invalid(here, json_path, "must not point to fields in metadata")
+        elif target.get("type") not in ("string", "boolean", "integer"):
+            why = "must point to a field of type string, boolean or integer"
+            yield invalid(here, json_path, f"{why}. Enum string fields and strings with formats are allowed.")
+    yield from distinct((here, json_path) for here, json_path in json_paths if json_path)
+    yield from at_most(path, fields, 8)

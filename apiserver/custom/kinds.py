@@ -10,6 +10,7 @@ from ..store.store import Store
 from .resource import CustomSchema, CustomStrategy, ReshapedStrategy, version_order
 
 DEFINITIONS = "customresourcedefinitions.apiextensions.k8s.io"
+_NEEDED_NAMES = ("plural", "singular", "kind", "listKind")
 _VERBS = ["delete", "deletecollection", "get", "list", "patch", "create", "update", "watch"]
 
 
@@ -33,14 +34,23 @@ class CustomKinds:
                     definition["metadata"]["generation"],
                     repr(definition["status"]["acceptedNames"]),
                 )
-                self._built[state] = before.get(state) or [_kind(definition, v) for v in definition["spec"]["versions"]]
+                self._built[state] = before.get(state) or _kinds(definition)
         kinds = [kind for versions in self._built.values() for kind in versions]
         kinds.sort(key=lambda kind: (kind.resource.group, version_order(kind.resource.version)))
         return {kind.resource[:3]: kind for kind in kinds}
 
 
-def _kind(definition: Object, version: Object) -> Kind:
-    spec, names = definition["spec"], definition["status"]["acceptedNames"]
+def _kinds(definition: Object) -> list[Kind]:
+    versions = definition["spec"]["versions"]
+    is_original = definition["metadata"]["generation"] == 1
+    has_one_schema = is_original and all(version["schema"] == versions[0]["schema"] for version in versions)
+    return [_kind(definition, version, CustomStrategy if has_one_schema else ReshapedStrategy) for version in versions]
+
+
+def _kind(definition: Object, version: Object, strategy_type: type[CustomStrategy]) -> Kind:
+    spec, accepted = definition["spec"], definition["status"]["acceptedNames"]
+    # Whoever may write its status can call a definition established before all its names are accepted.
+    names = accepted | {name: accepted.get(name) or spec["names"][name] for name in _NEEDED_NAMES}
     schema = CustomSchema(spec["group"], version, names["kind"])
     own = {"group": schema.group, "version": schema.version, "kind": schema.kind}
     replies = {"status": own, "scale": {"group": "autoscaling", "version": "v1", "kind": "Scale"}}
@@ -61,9 +71,6 @@ def _kind(definition: Object, version: Object) -> Kind:
         "categories": names.get("categories"),
         "subresources": subresources,
     }
-    one_schema = definition["metadata"]["generation"] == 1 and all(
-        v["schema"] == version["schema"] for v in spec["versions"]
-    )
-    strategy = (CustomStrategy if one_schema else ReshapedStrategy)(definition, version, schema)
+    strategy = strategy_type(definition, version, schema)
     discovery = {name: value for name, value in discovery.items() if value}
     return Kind(discovery, schema, strategy, list_kind=names["listKind"], served=version["served"])

@@ -5,32 +5,25 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
-import orjson
-
-from minik8s.api.errors import forbidden
-from minik8s.api.expressions import parses
+from minik8s.api.errors import ApiError, bad_request, forbidden
 from minik8s.api.objects import Key, Object, dig, is_deleting, name_of
 from minik8s.api.resources import CUSTOM_RESOURCE_DEFINITIONS, Resource
 
 from ..registry.call import Call
-from ..registry.columns import NAME, Column, since
-from ..registry.invalid import Errors, FieldError, invalid, refuse_if_invalid
+from ..registry.invalid import FieldError, invalid, refuse_if_invalid
 from ..registry.schemas import Schema
 from ..registry.strategy import ConvertedStrategy, Strategy, field_at
-from ..registry.subresources import Scale, put_back
-from ..schema import scalars
+from ..registry.subresources import put_back
 from ..schema.decoder import DecodeError
 from ..schema.openapi import add_definitions
 from ..schema.shape import Shape
-from .jsonpath import first_at
+from .columns import columns_of
 from .lifecycle import release_if_empty
-from .rules import all_rules, check_rules
-from .structure import ABSENT, EMBEDDED, normalize, shape_from
+from .scale import CustomScale
+from .structure import ABSENT, EMBEDDED, Normalizer, has_rules, is_same, shape_from
 from .values import NO_FIELD, validate_value
 
-_AGE = {"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"}
 _BLOCKING = ("NotSupported", "Required", "TooLong", "TooMany", "TypeInvalid")
-_CELL_TYPES: dict[str, Any] = {"integer": int | float, "number": int | float, "boolean": bool}
 
 
 class CustomSchema(Schema):
@@ -50,14 +43,17 @@ class CustomSchema(Schema):
     def decode(self, value: Object) -> tuple[Object, list[str]]:
         if not value.get("kind"):
             raise DecodeError("Object 'Kind' is missing")
+        if not value.get("apiVersion"):
+            expected = f"the expected API version ({self.api_version})"
+            raise bad_request(f"the API version in the data () does not match {expected}")
         if value["kind"] != self.kind:
             name = str(dig(value, "metadata", "name", default="")) if isinstance(value.get("metadata"), dict) else ""
             refuse_if_invalid(self.group, self.kind, name, [invalid("kind", value["kind"], f"must be {self.kind}")])
-        unknown: list[str] = []
-        return self.normalized(value, unknown), sorted(unknown)
+        normalizer = Normalizer()
+        return self.normalized(value, normalizer), sorted(normalizer.unknown)
 
-    def normalized(self, value: Object, unknown: list[str]) -> Object:
-        obj: Object = normalize({"metadata": None} | value, self.root, unknown)
+    def normalized(self, value: Object, normalizer: Normalizer) -> Object:
+        obj: Object = normalizer.copy({"metadata": None} | value, self.root)
         return {name: part for name, part in obj.items() if name not in self.header}
 
     def describe(self, definitions: Object) -> str:
@@ -71,39 +67,17 @@ class CustomSchema(Schema):
         return name
 
 
-class CustomScale(Scale):
-    def __init__(self, paths: Object) -> None:
-        self._paths = paths
-
-    def counts(self, obj: Object) -> tuple[int, int, str]:
-        names = ("specReplicasPath", "statusReplicasPath", "labelSelectorPath")
-        desired, actual, selector = (first_at(obj, self._paths.get(name, ".\0")) for name in names)
-        return desired or 0, actual or 0, selector or ""
-
-    def with_replicas(self, obj: Object, replicas: int) -> Object:
-        def put(parent: Any, path: list[str]) -> Any:
-            holder = parent if isinstance(parent, dict) else {}
-            return holder | {path[0]: put(holder.get(path[0]), path[1:])} if path else replicas
-
-        return put(obj, self._paths["specReplicasPath"].split(".")[1:])  # type: ignore[no-any-return]
-
-    def errors(self, obj: Object) -> Errors:
-        for path in (self._paths["specReplicasPath"], self._paths["statusReplicasPath"]):
-            if (count := first_at(obj, path)) is not None and (type(count) is not int or not 0 <= count < 2**31):
-                yield invalid(path, count, "should be a non-negative integer")
-
-
 class CustomStrategy(Strategy):
     has_generation = update_needs_version = True
 
     def __init__(self, definition: Object, version: Object, schema: CustomSchema) -> None:
         self._definition, self._schema = Key("", name_of(definition)), schema
-        self._has_rules = any(all_rules(schema.root))
+        self._has_rules = has_rules(schema.root)
         parts = version.get("subresources", {})
         self._not_spec = {"metadata", "status"} if "status" in parts else {"metadata"}
         self._scale = CustomScale(parts["scale"]) if "scale" in parts else None
         self.subresources = {"scale": self._scale} if self._scale else {}
-        self.columns = (NAME, *map(_column, version.get("additionalPrinterColumns") or [_AGE]))
+        self.columns = columns_of(version, schema.header)
         paths = (field["jsonPath"][1:] for field in version.get("selectableFields", ()))
         self.selectable = {path: field_at(*path.split(".")) for path in paths}
         if version.get("deprecated"):
@@ -114,12 +88,11 @@ class CustomStrategy(Strategy):
             why = "create not allowed while custom resource definition is terminating"
             raise forbidden(call.resource, call.name, why)
         if call.kind.has_status and "default" in (status := dig(self._schema.root, "properties", "status", default={})):
-            obj["status"] = normalize(status["default"], status, [])
+            obj["status"] = Normalizer().copy(status["default"], status)
 
     def spec_changed(self, obj: Object, old: Object) -> bool:
-        return any(
-            obj.get(name, ABSENT) != old.get(name, ABSENT) for name in (obj.keys() | old.keys()) - self._not_spec
-        )
+        names = (obj.keys() | old.keys()) - self._not_spec
+        return not all(is_same(obj.get(name, ABSENT), old.get(name, ABSENT)) for name in names)
 
     def validate(self, obj: Object) -> Iterable[FieldError]:
         return self._errors(obj, ABSENT)
@@ -128,9 +101,7 @@ class CustomStrategy(Strategy):
         return self._errors(obj, self._schema.header | old)
 
     def prepare_status(self, call: Call, obj: Object, old: Object) -> None:
-        put_back(
-            obj["metadata"], old["metadata"], (obj["metadata"].keys() | old["metadata"].keys()) - {"managedFields"}
-        )
+        put_back(obj["metadata"], old["metadata"], (obj["metadata"] | old["metadata"]).keys() - {"managedFields"})
 
     def validate_status(self, obj: Object, old: Object) -> Iterable[FieldError]:
         return self.validate_update(obj, old)
@@ -142,6 +113,8 @@ class CustomStrategy(Strategy):
             skipped = "some validation rules were not checked because the object was invalid"
             errors.append(invalid(NO_FIELD, None, f"{skipped}; correct the existing errors to complete validation"))
         elif self._has_rules:
+            from .rules import check_rules  # CEL is loaded with the first rule
+
             errors += check_rules(obj, self._schema.root, old)
         return errors
 
@@ -167,10 +140,13 @@ class ReshapedStrategy(CustomStrategy, ConvertedStrategy):
         self.stored_as = Resource(spec["group"], self._stored.version, spec["names"]["plural"], schema.kind)
 
     def from_storage(self, stored: Object) -> Object:
-        return self._schema.normalized(self.to_storage(stored), [])
+        try:
+            return self._schema.normalized(self.to_storage(stored), Normalizer())
+        except (DecodeError, ApiError):  # one object that the new schema cannot take must not spoil every list
+            return stored
 
     def to_storage(self, obj: Object) -> Object:
-        return self._stored.normalized(obj, [])
+        return self._stored.normalized(obj, Normalizer())
 
 
 def _deprecation(definition: Object, schema: Schema) -> str:
@@ -185,18 +161,3 @@ def version_order(version: str) -> tuple[int, int, int, str]:
     if match := re.fullmatch(r"v(\d+)(?:(beta|alpha)(\d+))?", version):
         return (None, "beta", "alpha").index(match[2]), -int(match[1]), -int(match[3] or 0), version
     return 3, 0, 0, version
-
-
-def _column(declared: Object) -> Column:
-    def cell(obj: Object) -> Any:
-        value, type_ = first_at(obj, declared["jsonPath"]), declared["type"]
-        if type_ == "string":
-            return value if value is None or isinstance(value, str) else orjson.dumps(value).decode()
-        if type_ == "date":
-            return value and (since(value) if parses(scalars.time)(value) else "<invalid>")
-        if not isinstance(value, _CELL_TYPES[type_]) or isinstance(value, bool) != (type_ == "boolean"):
-            return None
-        return int(value) if type_ == "integer" else value
-
-    facts = {name: declared[name] for name in ("priority", "format", "description") if name in declared}
-    return Column(declared["name"], cell, declared["type"], **facts)

@@ -1,107 +1,119 @@
-"""x-kubernetes-validations: CEL rules on a custom resource."""
+"""x-kubernetes-validations: applies a schema's CEL rules to a custom resource."""
 
 import base64
 import contextlib
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import Any
 
-from minik8s.api.expressions import EvaluationError, expression, optional
+from minik8s.api import cel
+from minik8s.api.formats import parse_loose_duration
 from minik8s.api.objects import Object
-from minik8s.api.times import parse_duration
 
 from ..registry.invalid import Errors, FieldError, duplicate, forbidden, invalid, required
-from .structure import ABSENT, RULES, parts_with_old, subschemas
+from .structure import ABSENT, LIST_TYPE, RULES, parts_with_old
 from .values import NO_FIELD
 
-_RESERVED = (
-    "true false null in as break const continue else for function if import let loop package namespace return "
-    "var void while"
-)
-_ESCAPES = {"__": "__underscores__", ".": "__dot__", "-": "__dash__", "/": "__slash__"}
+_LONGEST_MESSAGE = 5 * 1024
 _BY_FORMAT: dict[str, Callable[[str], Any]] = {
-    "date-time": datetime.fromisoformat,
+    "date-time": lambda text: datetime.fromisoformat(text.upper()),
     "date": lambda text: datetime.fromisoformat(text).replace(tzinfo=UTC),
-    "duration": lambda text: timedelta(seconds=parse_duration(text)),
+    "duration": lambda text: timedelta(seconds=parse_loose_duration(text)),
     "byte": base64.b64decode,
 }
 
-
-def all_rules(schema: Object, path: str = "") -> Iterator[tuple[str, Object]]:
-    """Every rule in a schema, with its path in the definition."""
-    for index, rule in enumerate(schema.get(RULES, ())):
-        yield f"{path}.{RULES}[{index}]", rule
-    for child_path, child in subschemas(schema, path):
-        yield from all_rules(child, child_path)
+expression = lru_cache(maxsize=4096)(cel.Expression)
 
 
-def spellings(name: str) -> list[str]:
-    """How a rule may refer to a property."""
-    if name in _RESERVED.split():
-        return [f"__{name}__", name]
-    return [name if name.isalnum() else re.sub(r"__|[./-]", lambda match: _ESCAPES[match[0]], name)]
+class _StopError(Exception):
+    """No further rules are run."""
 
 
-def check_rules(value: Object, schema: Object, old: Any = ABSENT) -> Errors:
-    return _check(_typed(value, schema), schema, "", old if old is ABSENT else _typed(old, schema))
+def check_rules(
+    value: Any, schema: Object, old: Any = ABSENT, path: str = "", budget: cel.Budget | None = None
+) -> Errors:
+    """All the rules share one budget."""
+    value, old, budget = as_cel(value, schema), as_cel(old, schema), budget or cel.Budget()
+    with contextlib.suppress(_StopError):
+        yield from _check(value, old, schema, path, budget, is_unchanged=False)
 
 
-def _typed(value: Any, schema: Object) -> Any:
-    """The value as CEL sees it: with timestamps and durations, and with properties under names that can be written."""
+def as_cel(value: Any, schema: Object) -> Any:
+    """The value as CEL sees it: with doubles, timestamps, durations and sets, and without null properties."""
     if isinstance(value, str) and (convert := _BY_FORMAT.get(schema.get("format", ""))):
         with contextlib.suppress(ValueError, OverflowError):
             return convert(value)
     if not isinstance(value, dict | list):
         return float(value) if type(value) is int and schema.get("type") == "number" else value
-    typed: Any = value.copy()
-    for step, child, _, child_schema, _ in parts_with_old(value, ABSENT, schema, ""):
-        typed[step] = _typed(child, child_schema)
-        if step in schema.get("properties", ()):
-            if child is None:
-                del typed[step]
-            else:
-                typed |= dict.fromkeys(spellings(step), typed[step])
+    is_unordered = isinstance(value, list) and schema.get(LIST_TYPE) in ("set", "map")
+    typed: Any = cel.Unordered(value) if is_unordered else value.copy()
+    for part in parts_with_old(value, ABSENT, schema, ""):
+        if part.value is None and part.step in schema.get("properties", ()):
+            del typed[part.step]
+        else:
+            typed[part.step] = as_cel(part.value, part.schema)
     return typed
 
 
-def _check(value: Any, schema: Object, path: str, old: Any) -> Errors:
+def _check(value: Any, old: Any, schema: Object, path: str, budget: cel.Budget, *, is_unchanged: bool) -> Errors:
+    """What has not changed is held only to the rules that compare it with its past."""
     if value is None:
         return
+    is_unchanged = is_unchanged or value == old
     for rule in schema.get(RULES, ()):
-        yield from _apply(rule, value, old, schema.get("type", ""), path or NO_FIELD)
-    for step, child, was, child_schema, child_path in parts_with_old(value, old, schema, path):
-        is_entry = isinstance(step, str) and step not in schema.get("properties", ())
-        yield from _check(child, child_schema, f"{path}[{step}]" if is_entry else child_path, was)
+        if (variables := _variables(rule, value, old)) and ("oldSelf" in variables or not is_unchanged):
+            yield from _apply(rule, variables, schema.get("type", ""), path or NO_FIELD, budget)
+    for part in parts_with_old(value, old, schema, path):
+        is_entry = isinstance(part.step, str) and part.step not in schema.get("properties", ())
+        here = f"{path}[{part.step}]" if is_entry else part.path
+        yield from _check(part.value, part.old, part.schema, here, budget, is_unchanged=is_unchanged)
 
 
-def _apply(rule: Object, value: Any, old: Any, type_: str, path: str) -> Errors:
-    check, variables, has_past = expression(rule["rule"]), {"self": value}, old is not ABSENT and old is not None
+def _variables(rule: Object, value: Any, old: Any) -> Object | None:
+    """None for a rule that needs a past which the value lacks."""
+    has_past = old is not ABSENT and old is not None
+    if "oldSelf" not in expression(rule["rule"]).names:
+        return {"self": value}
     if rule.get("optionalOldSelf"):
-        variables["oldSelf"] = optional(old if has_past else None, present=has_past)
-    elif check.is_transition and has_past:
-        variables["oldSelf"] = old
-    elif check.is_transition or (has_past and old == value):
-        return
+        return {"self": value, "oldSelf": cel.Optional(True, old) if has_past else cel.Optional()}
+    return {"self": value, "oldSelf": old} if has_past else None
+
+
+def _apply(rule: Object, variables: Object, type_: str, path: str, budget: cel.Budget) -> Errors:
     name = (rule.get("message") or rule["rule"]).strip()
     try:
-        if check.evaluate(variables) is True:
-            return
-    except EvaluationError as error:
-        yield invalid(path, type_, f"{error} evaluating rule: {name}")
-        return
-    message = name if "message" in rule else f"failed rule: {name}"
+        if expression(rule["rule"]).evaluate(variables, budget) is not True:
+            plain_message = name if "message" in rule else f"failed rule: {name}"
+            yield _failure(rule, path, type_, _computed_message(rule, variables, budget) or plain_message)
+    except cel.EvaluationError as error:
+        mismatch = f"'{error}': call arguments did not match a supported operator, function or macro signature for"
+        why = mismatch if str(error) == cel.NO_OVERLOAD else f"{error} evaluating"
+        yield invalid(path, type_, f"{why} rule: {name}")
+    except cel.BudgetError as error:
+        why = "no further validation rules will be run due to call cost exceeds limit"
+        yield invalid(path, type_, f"'{error}': {why} for rule: {name}")
+        raise _StopError from None
+
+
+def _computed_message(rule: Object, variables: Object, budget: cel.Budget) -> str | None:
     if "messageExpression" in rule:
-        with contextlib.suppress(EvaluationError):
-            computed = expression(rule["messageExpression"]).evaluate(variables)
-            message = computed.strip() if isinstance(computed, str) and computed.strip() else message
+        with contextlib.suppress(cel.EvaluationError):
+            message = expression(rule["messageExpression"]).evaluate(variables, budget)
+            if isinstance(message, str) and len(message) <= _LONGEST_MESSAGE and "\n" not in message.strip():
+                return message.strip()
+    return None
+
+
+def _failure(rule: Object, path: str, type_: str, message: str) -> FieldError:
     if below := rule.get("fieldPath"):
-        path = (path.removeprefix(NO_FIELD) + re.sub(r"\['(.*?)'\]", r"[\1]", below)).removeprefix(".")
-    yield _failure(rule.get("reason", ""), path, type_, message)
-
-
-def _failure(reason: str, path: str, value: Any, message: str) -> FieldError:
-    if reason == "FieldValueDuplicate":
-        return duplicate(path, value)
-    plain = {"FieldValueForbidden": forbidden, "FieldValueRequired": required}.get(reason)
-    return plain(path, message) if plain else invalid(path, value, message)
+        path = (path.removeprefix(NO_FIELD) + re.sub(r"\['([^']*)'\]", r"[\1]", below)).removeprefix(".")
+    match rule.get("reason"):
+        case "FieldValueDuplicate":
+            return duplicate(path, type_)
+        case "FieldValueForbidden":
+            return forbidden(path, message)
+        case "FieldValueRequired":
+            return required(path, message)
+    return invalid(path, type_, message)

@@ -1,19 +1,26 @@
 """Walks a value beside its schema: prunes it, gives it its defaults, and tells how it merges."""
 
 import copy
+import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
+import orjson
+
+from minik8s.api.errors import too_large
 from minik8s.api.objects import Object
 
-from ..schema.decoder import decode
+from ..codec.limits import LARGEST_OBJECT
+from ..registry.invalid import invalid
+from ..schema.decoder import DecodeError, decode
 from ..schema.shape import ANY, SCALAR, Shape, shape_of
 
 PRESERVE, EMBEDDED = "x-kubernetes-preserve-unknown-fields", "x-kubernetes-embedded-resource"
 INT_OR_STRING, RULES = "x-kubernetes-int-or-string", "x-kubernetes-validations"
 LIST_TYPE, LIST_KEYS, MAP_TYPE = "x-kubernetes-list-type", "x-kubernetes-list-map-keys", "x-kubernetes-map-type"
+_PATH_STEP = r"\.([^.\[\]]+)|\['((?:\\.|[^'\\])*)'\]"
 ABSENT: Any = object()
-ANYTHING: Object = {PRESERVE: True, "nullable": True}
+_NO_SCHEMA: Object = {"nullable": True}
 
 
 def schema_of_entry(schema: Object, name: str) -> Object | None:
@@ -21,11 +28,22 @@ def schema_of_entry(schema: Object, name: str) -> Object | None:
     if name in schema.get("properties", ()):
         return schema["properties"][name]  # type: ignore[no-any-return]
     others = schema.get("additionalProperties")
-    return others if isinstance(others, dict) else ANYTHING if others else None
+    return _NO_SCHEMA if isinstance(others, bool) else others
 
 
 def schema_of_items(schema: Object) -> Object | None:
     return items if isinstance(items := schema.get("items"), dict) else None
+
+
+def schema_at(schema: Object, json_path: str) -> Object | None:
+    """The schema of the field at a path such as `.a['b.c']`, if there is such a field."""
+    if not re.fullmatch(f"(?:{_PATH_STEP})+", json_path):
+        return None
+    for plain, quoted in re.findall(_PATH_STEP, json_path):
+        if (child := schema_of_entry(schema, plain or re.sub(r"\\(.)", r"\1", quoted))) is None:
+            return None
+        schema = child
+    return schema
 
 
 def subschemas(schema: Object, path: str = "") -> Iterator[tuple[str, Object]]:
@@ -37,43 +55,93 @@ def subschemas(schema: Object, path: str = "") -> Iterator[tuple[str, Object]]:
             yield f"{path}.{keyword}", schema[keyword]
 
 
+def all_schemas(root: Object, path: str = "") -> Iterator[tuple[str, Object]]:
+    pending = [(path, root)]
+    while pending:
+        path, schema = pending.pop()
+        yield path, schema
+        pending += subschemas(schema, path)
+
+
+def has_rules(schema: Object) -> bool:
+    return any(RULES in part for _, part in all_schemas(schema))
+
+
 def join(path: str, name: str) -> str:
     return f"{path}.{name}" if path else name
 
 
-def normalize(value: Any, schema: Object, unknown: list[str], path: str = "", preserve: bool = False) -> Any:
-    """A copy without unknown fields and nulls, and with the defaults. The unknown fields are noted in `unknown`."""
-    preserve = preserve or schema.get(PRESERVE, False)
-    if isinstance(value, list):
-        items = schema_of_items(schema) or {}
-        filled = (items.get("default") if item is None and not items.get("nullable") else item for item in value)
-        return [normalize(item, items, unknown, f"{path}[{index}]", preserve) for index, item in enumerate(filled)]
-    if not isinstance(value, dict):
-        return int(value) if type(value) is float and value.is_integer() and abs(value) < 2**63 else value
-    result = {}
-    for name, child in value.items():
-        if schema.get(EMBEDDED) and name in ("apiVersion", "kind", "metadata"):
-            result[name] = _metadata(child, unknown, join(path, name)) if name == "metadata" else child
-        elif (child_schema := schema_of_entry(schema, name)) is None:
-            if preserve:
-                result[name] = copy.deepcopy(child)
-            else:
-                unknown.append(join(path, name))
-        elif child is not None or child_schema.get("nullable"):
-            result[name] = normalize(child, child_schema, unknown, join(path, name))
-        elif "default" in child_schema:
-            result[name] = normalize(child_schema["default"], child_schema, [])
-    for name, child_schema in schema.get("properties", {}).items():
-        if name not in result and "default" in child_schema:
-            result[name] = normalize(child_schema["default"], child_schema, [])
-    return result
+class Normalizer:
+    """Copies a value without its unknown fields and nulls, and with its defaults."""
+
+    def __init__(self, *, with_defaults: bool = True) -> None:
+        self.unknown: list[str] = []
+        """The paths of the fields that were dropped."""
+        self._with_defaults, self._room = with_defaults, LARGEST_OBJECT
+
+    def copy(self, value: Any, schema: Object, path: str = "", preserve: bool = False) -> Any:
+        preserve = preserve or schema.get(PRESERVE, False)
+        if isinstance(value, dict):
+            return self._object(value, schema, path, preserve)
+        if isinstance(value, list):
+            items = schema_of_items(schema) or {}
+            return [self._item(item, items, f"{path}[{index}]", preserve) for index, item in enumerate(value)]
+        return _as_go_reads_it(value) if type(value) is float or type(value) is int else value
+
+    def _item(self, item: Any, schema: Object, path: str, preserve: bool) -> Any:
+        if item is None and not schema.get("nullable") and self._has_default(schema):
+            return self._default(schema, path)
+        return self.copy(item, schema, path, preserve)
+
+    def _object(self, value: Object, schema: Object, path: str, preserve: bool) -> Object:
+        result = {}
+        for name, child in value.items():
+            if schema.get(EMBEDDED) and name in ("apiVersion", "kind", "metadata"):
+                result[name] = self._common_field(name, child, join(path, name))
+            elif (child_schema := schema_of_entry(schema, name)) is None:
+                if preserve:
+                    result[name] = copy.deepcopy(child)
+                else:
+                    self.unknown.append(join(path, name))
+            elif child is not None or child_schema.get("nullable") or self._has_default(child_schema):
+                result[name] = self._item(child, child_schema, join(path, name), False)
+        for name, child_schema in schema.get("properties", {}).items():
+            if "default" in child_schema and name not in result and self._with_defaults:
+                result[name] = self._default(child_schema, join(path, name))
+        return result
+
+    def _common_field(self, name: str, value: Any, path: str) -> Any:
+        """What every object has follows the built-in rules, whatever the schema says."""
+        if name != "metadata":
+            if not isinstance(value, str):
+                raise DecodeError(str(invalid(path, value, "must be a string")))
+            return value
+        holder, dropped = decode("core.v1.ConfigMap", {"metadata": value})
+        self.unknown += (path + field.removeprefix("metadata") for field in dropped)
+        return holder["metadata"]
+
+    def _has_default(self, schema: Object) -> bool:
+        return "default" in schema and self._with_defaults
+
+    def _default(self, schema: Object, path: str) -> Any:
+        # Defaults within defaults multiply, so a small schema could fill the memory.
+        self._room -= len(orjson.dumps(schema["default"])) + len('"a":,')
+        if self._room < 0:
+            raise too_large(f"limit is {LARGEST_OBJECT}")
+        return self.copy(schema["default"], schema, path)
 
 
-def _metadata(value: Any, unknown: list[str], path: str) -> Object:
-    """Metadata follows the built-in rules, whatever the schema says."""
-    holder, dropped = decode("core.v1.ConfigMap", {"metadata": value})
-    unknown += (path + field.removeprefix("metadata") for field in dropped)
-    return holder["metadata"]  # type: ignore[no-any-return]
+def _as_go_reads_it(number: float) -> float:
+    return int(number) if -(2**63) <= number < 2**63 and number == int(number) else float(number)
+
+
+def is_same(value: Any, old: Any) -> bool:
+    """Unlike in Python, `true` is not `1`."""
+    return bool(value == old) and canonical_json(value) == canonical_json(old)
+
+
+def canonical_json(value: Any) -> bytes:
+    return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
 
 
 def item_identity(item: Any, schema: Object) -> Any:
@@ -83,22 +151,28 @@ def item_identity(item: Any, schema: Object) -> Any:
     return item
 
 
-def parts_with_old(value: Any, old: Any, schema: Object, path: str) -> Iterator[tuple[Any, Any, Any, Object, str]]:
-    """For each part of a value that has a schema: its key or index, itself, what it was, its schema, its path.
+class Part(NamedTuple):
+    step: Any
+    """Its key or its index."""
+    value: Any
+    old: Any
+    schema: Object
+    path: str
 
-    Items of a list have a past only if the list has keys.
-    """
+
+def parts_with_old(value: Any, old: Any, schema: Object, path: str) -> Iterator[Part]:
+    """The parts of a value that have a schema. Items of a list have a past only if the list has keys."""
     if isinstance(value, dict):
         before = old if isinstance(old, dict) else {}
         for name, child in value.items():
             if (child_schema := schema_of_entry(schema, name)) is not None:
-                yield name, child, before.get(name, ABSENT), child_schema, join(path, name)
+                yield Part(name, child, before.get(name, ABSENT), child_schema, join(path, name))
     elif isinstance(value, list) and (items := schema_of_items(schema)) is not None:
         keyed = schema.get(LIST_TYPE) == "map" and isinstance(old, list)
         before = {repr(item_identity(item, schema)): item for item in old} if keyed else {}
         for index, item in enumerate(value):
             was = before.get(repr(item_identity(item, schema)), ABSENT) if before else ABSENT
-            yield index, item, was, items, f"{path}[{index}]"
+            yield Part(index, item, was, items, f"{path}[{index}]")
 
 
 def shape_from(schema: Object) -> Shape:

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-import orjson
-
+from minik8s.api.formats import FORMATS, compile_pattern
+from minik8s.api.names import dns_1035_label, path_segment
 from minik8s.api.objects import Object
 
 from ..registry.invalid import (
@@ -13,13 +13,24 @@ from ..registry.invalid import (
     duplicate,
     invalid,
     required,
+    show,
     too_long,
     too_many,
     type_invalid,
     unsupported,
 )
-from .formats import FORMATS, compile_pattern
-from .structure import ABSENT, EMBEDDED, INT_OR_STRING, LIST_TYPE, item_identity, join, parts_with_old
+from ..registry.metadata import validate_new_metadata
+from .structure import (
+    ABSENT,
+    EMBEDDED,
+    INT_OR_STRING,
+    LIST_TYPE,
+    canonical_json,
+    is_same,
+    item_identity,
+    join,
+    parts_with_old,
+)
 
 NO_FIELD = "<nil>"
 _TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
@@ -27,22 +38,21 @@ _TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list:
 
 def validate_value(value: Any, schema: Object, path: str = "", old: Any = ABSENT) -> Errors:
     """A part that has not changed is not checked again, so a stricter schema does not freeze old objects."""
-    if (value == old and type(value) is type(old)) or (value is None and schema.get("nullable")):
+    if old is not ABSENT and is_same(value, old):
         return
     actual = _TYPES.get(type(value), "null")
     wanted = ["integer", "string"] if schema.get(INT_OR_STRING) else [schema["type"]] if "type" in schema else []
-    if wanted and actual not in wanted and (actual, wanted) != ("integer", ["number"]):
+    is_allowed = (actual, wanted) == ("integer", ["number"]) or (value is None and schema.get("nullable"))
+    if wanted and actual not in wanted and not is_allowed:
         yield type_invalid(path, actual, f'{path} in body must be of type {",".join(wanted)}: "{actual}"')
-    if "enum" in schema and not any(
-        value == option and _TYPES.get(type(option)) == actual for option in schema["enum"]
-    ):
-        yield unsupported(path, value, [o if isinstance(o, str) else orjson.dumps(o).decode() for o in schema["enum"]])
+    if "enum" in schema and not any(is_same(value, option) for option in schema["enum"]):
+        yield unsupported(path, value, [o if isinstance(o, str) else show(o) for o in schema["enum"]])
     if check := _CHECKS.get(actual):
         yield from check(value, schema, path)
-    if not _COMBINATORS.isdisjoint(schema):
+    if value is not None and not _COMBINATORS.isdisjoint(schema):
         yield from _combinations(value, schema, path)
-    for _, child, was, child_schema, child_path in parts_with_old(value, old, schema, path):
-        yield from validate_value(child, child_schema, child_path, was)
+    for part in parts_with_old(value, old, schema, path):
+        yield from validate_value(part.value, part.schema, part.path, part.old)
 
 
 def _string(value: str, schema: Object, path: str) -> Errors:
@@ -50,10 +60,10 @@ def _string(value: str, schema: Object, path: str) -> Errors:
         yield too_long(path, schema["maxLength"])
     elif len(value) < schema.get("minLength", 0):
         yield invalid(path, value, f"{path} in body should be at least {schema['minLength']} chars long")
-    elif "pattern" in schema and not compile_pattern(schema["pattern"])(value):
+    elif "pattern" in schema and not compile_pattern(schema["pattern"]).search(value):
         yield invalid(path, value, f"{path} in body should match '{schema['pattern']}'")
     if (is_valid := FORMATS.get(schema.get("format", "").replace("-", ""))) and not is_valid(value):
-        yield type_invalid(path, value, f'{path} in body must be of type {schema["format"]}: "{value}"')
+        yield type_invalid(path, value, f"{path} in body must be of type {schema['format']}: {show(value)}")
 
 
 def _number(value: float, schema: Object, path: str) -> Errors:
@@ -65,8 +75,6 @@ def _number(value: float, schema: Object, path: str) -> Errors:
             )
     if (step := schema.get("multipleOf")) and min(value % step, step - value % step) > abs(step) * 1e-9:
         yield invalid(path, value, f"{path} in body should be a multiple of {step}")
-    if schema.get("format") == "int32" and not -(2**31) <= value < 2**31:
-        yield invalid(NO_FIELD, "", f"Checked value must be of type integer with format int32 in {path}")
 
 
 def _size(count: int, schema: Object, path: str, what: str) -> Errors:
@@ -81,7 +89,7 @@ def _array(value: list[Any], schema: Object, path: str) -> Errors:
     if schema.get(LIST_TYPE) in ("map", "set"):
         seen: dict[bytes, int] = {}
         for index, identity in enumerate(item_identity(item, schema) for item in value):
-            key = orjson.dumps(identity, option=orjson.OPT_SORT_KEYS)
+            key = canonical_json(identity)
             seen[key] = seen.get(key, 0) + 1
             if seen[key] == 2:
                 yield duplicate(f"{path}[{index}]", identity)
@@ -90,8 +98,29 @@ def _array(value: list[Any], schema: Object, path: str) -> Errors:
 def _object(value: Object, schema: Object, path: str) -> Errors:
     yield from _size(len(value), schema, path, "Properties")
     yield from (required(join(path, name)) for name in schema.get("required", ()) if name not in value)
-    if schema.get(EMBEDDED):
-        yield from (required(join(path, name)) for name in ("apiVersion", "kind") if not value.get(name))
+    if schema.get("additionalProperties") is False:
+        yield from (invalid(path, name, f"{path}.{name} in body is a forbidden property") for name in value)
+    if schema.get(EMBEDDED) and path:  # the registry checks the root's own
+        yield from _embedded(value, path)
+
+
+def _embedded(obj: Object, path: str) -> Errors:
+    for name in ("apiVersion", "kind"):
+        if name not in obj:
+            yield required(f"{path}.{name}")
+        elif not obj[name]:
+            yield invalid(f"{path}.{name}", "", "must not be empty")
+    if (api_version := obj.get("apiVersion", "")).count("/") > 1:
+        yield invalid(f"{path}.apiVersion", api_version, f"unexpected GroupVersion string: {api_version}")
+    if obj.get("kind"):
+        yield from validate_kind(f"{path}.kind", obj["kind"])
+    for error in validate_new_metadata({"name": "any"} | obj.get("metadata", {}), path_segment):
+        yield error._replace(field=f"{path}.{error.field}")
+
+
+def validate_kind(path: str, kind: str) -> Errors:
+    if complaints := dns_1035_label(kind.lower()):
+        yield invalid(path, kind, f"may have mixed case, but should otherwise match: {','.join(complaints)}")
 
 
 def _combinations(value: Any, schema: Object, path: str) -> Errors:

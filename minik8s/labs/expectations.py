@@ -1,5 +1,6 @@
 """CEL expressions as expectations: whether one holds, and if not, the values that it looked at."""
 
+import base64
 import json
 import re
 from collections.abc import Mapping, Sequence
@@ -8,8 +9,8 @@ from typing import Any
 
 import yaml
 
+from minik8s.api.cel import BudgetError, EvaluationError, Expression, Library, library_with
 from minik8s.api.conditions import is_true
-from minik8s.api.expressions import EvaluationError, Expression
 from minik8s.api.objects import dig, name_of
 from minik8s.cluster.home import ClusterError
 
@@ -17,7 +18,7 @@ Variables = Mapping[str, Any]
 
 LONGEST_VALUE = 160
 PLACEHOLDER = re.compile(r"\{\{(.+?)\}\}")
-_ABSENT = re.compile(r"no such key|index out of|out of bounds", re.IGNORECASE)
+_ABSENT = re.compile(r"no such key|index out of")
 _STEP = r"""(?:\.\??\w+\b(?!\()|\[(?:\d+|'[^']*'|"[^"]*")\])"""
 
 
@@ -27,7 +28,19 @@ class UnmetError(Exception):
 
 @cache
 def expression(source: str) -> Expression:
-    return Expression(source, {"condition": is_true, "ready": lambda obj: is_true(obj, "Ready"), "yaml": _parsed})
+    return Expression(source, _library())
+
+
+@cache
+def _library() -> Library:
+    return library_with(
+        {
+            "condition(map(A, B), string) -> bool": is_true,
+            "ready(map(A, B)) -> bool": lambda obj: is_true(obj, "Ready"),
+            "yaml(string) -> dyn": _parsed,
+            "base64.decode(string) -> bytes": base64.b64decode,
+        }
+    )
 
 
 def _parsed(text: str) -> Any:
@@ -43,8 +56,8 @@ def _parsed(text: str) -> Any:
 def evaluate(source: str, variables: Variables) -> Any:
     """A field that is not there is the student's to add. Any other failure is the lab's."""
     try:
-        return expression(source).evaluate(dict(variables))
-    except EvaluationError as error:
+        return expression(source).evaluate(variables)
+    except (EvaluationError, BudgetError) as error:
         if _ABSENT.search(str(error)):
             raise UnmetError(_values_in(source, variables) or str(error)) from None
         raise ClusterError(f"cannot evaluate `{source}`: {error}") from None
@@ -102,7 +115,7 @@ def _values_in(source: str, variables: Variables) -> str:
         path = path.replace(".?", ".")
         earlier = path.replace("self", "before", 1)
         try:
-            value = expression(path).evaluate(dict(variables))
+            value = expression(path).evaluate(variables)
         except EvaluationError:
             state = "is not set"
         else:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Discriminator, StringConstraints, Tag
 
+from minik8s.api.cel import DYN
 from minik8s.api.objects import Object
 
 from .expectations import PLACEHOLDER, expression
@@ -44,8 +45,8 @@ def one_of(what: str, models: Mapping[str, type[Model]]) -> tuple[list[Any], Dis
 
 
 def _compiles(source: str) -> str:
-    if unsupported := expression(source).unsupported:
-        raise ValueError(f"CEL here has no {unsupported[0]}")
+    compiled = expression(source)
+    compiled.check(dict.fromkeys(compiled.names, DYN))
     return source
 
 

@@ -10,13 +10,14 @@ from minik8s.api.resources import CUSTOM_RESOURCE_DEFINITIONS, Resource
 from minik8s.api.times import parse_timestamp
 from minik8s.apiserver.codec.protobuf import MAGIC
 from minik8s.apiserver.schema.table import is_struct, type_named, type_of_kind
-from tests.differential import test_custom_resources, test_stored_kinds
+from tests.differential import test_stored_kinds
+from tests.differential.custom import test_resources
 from tests.differential.workloads import examples
 from tests.harness.api import typed
 
 WIDGETS = Resource("example.com", "v1", "widgets", "Widget")
-DEFINITION = test_custom_resources.definition(WIDGETS.group)
-WIDGET = test_custom_resources.widget(
+DEFINITION = test_resources.definition(WIDGETS.group)
+WIDGET = test_resources.widget(
     **yaml.safe_load("""
     {low: 1, ratio: 1.5, max-age: 5m, code: A12, host: a.b, at: "2020-01-02T03:04:05Z", port: http, tags: [a, b],
      free: {a: [{b: 1}]}, env: {a: b}, choice: {a: x}, ports: [{name: a}, {name: b, number: 81}],
@@ -28,7 +29,7 @@ BUILT_IN = [
     for resource, obj in (
         *((example.resource, example.obj) for example in test_stored_kinds.EXAMPLES),
         *map(examples.example, examples.EXAMPLES),
-        (CUSTOM_RESOURCE_DEFINITIONS, test_custom_resources.definition("other.example.com")),
+        (CUSTOM_RESOURCE_DEFINITIONS, test_resources.definition("other.example.com")),
     )
 ]
 

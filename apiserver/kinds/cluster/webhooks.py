@@ -50,10 +50,10 @@ def _webhook_errors(webhook: Object, path: str) -> Errors:
     yield from one_of(f"{path}.reinvocationPolicy", webhook.get("reinvocationPolicy", "Never"), ("IfNeeded", "Never"))
     yield from validate_client_config(webhook["clientConfig"], f"{path}.clientConfig")
     yield from validate_match_conditions(webhook, path)
-    yield from _version_errors(webhook["admissionReviewVersions"], f"{path}.admissionReviewVersions")
+    yield from validate_review_versions(webhook["admissionReviewVersions"], f"{path}.admissionReviewVersions")
 
 
-def _version_errors(versions: list[str] | None, path: str) -> Errors:
+def validate_review_versions(versions: list[str] | None, path: str) -> Errors:
     if not versions:
         yield required(path, f"must specify one of {', '.join(_REVIEW_VERSIONS)}")
         return

@@ -56,7 +56,7 @@ def test_a_file_saved_on_windows_reads_the_same(read, content):
         ("level: beginner", "level: hard", "mine.yaml: level: Input should be 'beginner'"),
         ("    expect:", "    expects:", "mine.yaml: checks[0].expects: there is no such field"),
         ("== 3", "== ", "mine.yaml: checks[0].expect: "),
-        ("== 3", "== three()", "checks[0].expect: CEL here has no three"),
+        ("== 3", "== three()", "checks[0].expect: undeclared reference to 'three'"),
         ("object: deployment/web", "object: web", "checks[0].object: write TYPE/NAME"),
         ("object: deployment/web", "thing: web", "checks[0]: a check needs one of these fields"),
         ("    expect:", "    guard: true\n    expect:", "at least one must not be a guard"),

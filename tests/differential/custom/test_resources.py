@@ -31,6 +31,7 @@ properties:
   host: {type: string, maxLength: 30, x-kubernetes-validations: [{rule: "!isIP(self) && self.split('.').size() < 3"}]}
   at: {type: string, format: date-time}
   address: {type: string, format: ipv4}
+  level: {type: string, enum: [a], nullable: true}
   port: {x-kubernetes-int-or-string: true}
   maybe: {type: string, nullable: true}
   free: {type: object, x-kubernetes-preserve-unknown-fields: true, properties: {known: {type: object}}}
@@ -61,6 +62,10 @@ additionalPrinterColumns:
   - {name: Ready, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].status'}
   - {name: Tags, type: string, jsonPath: .spec.tags, priority: 1}
   - {name: First, type: string, jsonPath: '.spec.tags[0]'}
+  - {name: Last, type: string, jsonPath: '.spec.tags[-1:]'}
+  - {name: Low, type: string, jsonPath: '.spec.ports[?(@.number<100)].name'}
+  - {name: Kind, type: string, jsonPath: .kind}
+  - {name: Undated, type: date, jsonPath: .spec.size}
   - {name: Missing, type: boolean, jsonPath: .spec.none}
   - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
 """)
@@ -100,10 +105,10 @@ def define(pair):
 
 VALUES = {
     "size": [None, 0, 9, 10],
-    "low": [1, 3, "2"],
+    "low": [1, 3, "2", -(2**40), 2**63],
     "ratio": [1.5, 1.2],
     "tier": ["a", "z", 1],
-    "max-age": ["5m", "2h", "soon"],
+    "max-age": ["5m", "2h", "soon", "2 days", "1ms" * 60 + "!"],
     "color": [None, "blue", "green"],
     "code": ["É12", "A12b", "a12", "A1", "A1234"],
     "host": ["a.b", "a.b.c", "10.0.0.1"],
@@ -111,12 +116,18 @@ VALUES = {
     "address": ["10.0.0.1", "10.0.0.256"],
     "port": [80, "http", True],
     "maybe": [None],
+    "level": [None],
     "unknown": [1],
     "free": [{"any": [{"thing": None}], "known": {"dropped": 1}}],
     "env": [{"a": "b"}, {"a": 1}, {"a": None}, {"a": "", "b": "", "c": ""}],
     "tags": [["a"], [], ["a", "a"], list("abcd"), [None], "a"],
     "nested": [None, {"deep": None}, {"deep": 1, "other": 2}],
-    "child": [{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p", "x": 1}, "spec": {}}, {"spec": {}}],
+    "child": [
+        {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p", "x": 1}, "spec": {}},
+        {"spec": {}},
+        {"apiVersion": 1},
+        {"apiVersion": "a/b/c", "kind": "a b", "metadata": {"name": "a/b"}},
+    ],
     "choice": [{"a": ""}, {}, {"a": "", "b": ""}],
     "ports": [[{"name": "a"}], [{"name": "a"}, {"name": "b"}], [{"name": "a"}, {"name": "a", "number": 1}], [{}]],
 }
@@ -131,6 +142,14 @@ def test_pruning_defaults_and_validation(pair, define):
         if (found := compare(pair, creating(resource, widget(**{field: value}), dryRun="All"), messages=True))
     ]
     assert not failures, "\n".join(failures)
+
+
+def test_additional_properties_without_a_schema(pair, define):
+    maps = {name: {"type": "object", "additionalProperties": name == "open"} for name in ("open", "closed")}
+    spec = SPEC | {"properties": SPEC["properties"] | maps}
+    resource = define(lambda obj: obj.update(definition(obj["spec"]["group"], spec)))
+    for name in maps:
+        same(pair, creating(resource, widget(**{name: {"a": [{"dropped": 1}]}}), dryRun="All"), messages=True)
 
 
 def test_life_of_an_object(pair, define):
@@ -190,14 +209,24 @@ def test_versions_share_objects(pair, define):
 
 def test_a_stricter_schema_does_not_freeze_old_objects(pair, define):
     resource = define()
-    same(pair, creating(resource, widget(tier="long")))
+    same(pair, creating(resource, widget(tier="long", tags=["long"])))
     stricter = copy.deepcopy(SPEC)
     stricter["properties"] |= {"tier": {"type": "string", "maxLength": 1}, "new": {"type": "string", "default": "x"}}
+    stricter["properties"]["tags"]["items"]["x-kubernetes-validations"] = [{"rule": "size(self) == 1"}]
     for api in pair:
         api.patch(DEFINITIONS, f"widgets.{resource.group}", {"spec": definition(resource.group, stricter)["spec"]})
         api.wait(resource, "w", lambda obj: obj["spec"].get("new") == "x")
-    same(pair, patching(resource, "w", {"spec": {"size": 3}}), messages=True)
-    same(pair, patching(resource, "w", {"spec": {"tier": "longer"}}), messages=True)
+    same(pair, patching(resource, "w", {"spec": {"size": 3}}))
+    same(pair, patching(resource, "w", {"spec": {"tags": ["long", "a"]}}), messages=True)
+    same(pair, patching(resource, "w", {"spec": {"tier": "longer"}}))
+
+
+def test_true_is_not_one(pair, define):
+    resource = define()
+    same(pair, creating(resource, widget(low=1, free={"any": 1})))
+    same(pair, patching(resource, "w", {"spec": {"low": True}}), messages=True)
+    changed = [api.patch(resource, "w", {"spec": {"free": {"any": True}}}) for api in pair]
+    assert [(obj["metadata"]["generation"], str(obj["spec"]["free"]["any"])) for obj in changed] == [(2, "True")] * 2
 
 
 def test_deleting_a_definition_waits_for_its_objects(pair, define):
@@ -260,6 +289,25 @@ SCHEMAS = yaml.safe_load("""
 - {type: string, x-kubernetes-validations: [{rule: "self +"}]}
 - {type: string, x-kubernetes-validations: [{rule: ""}]}
 - {type: object, properties: {a: {type: string}}, x-kubernetes-validations: [{rule: "self.b == ''"}]}
+- {type: string, pattern: '^[\\w-.]+\\Qa(\\E$'}
+- {type: string, pattern: 'a{1001}'}
+- {type: string, default: a, x-kubernetes-validations: [{rule: "self == 'b'"}]}
+- {type: array, maxItems: 2, items: {type: integer, x-kubernetes-validations: [{rule: self == oldSelf}]}}
+- {type: string, x-kubernetes-validations: [{rule: "true", optionalOldSelf: true}]}
+- {type: string, x-kubernetes-validations: [{rule: "oldSelf.hasValue()", optionalOldSelf: true}]}
+- {type: string, x-kubernetes-validations: [{rule: "true", message: "a\\nb"}]}
+- {type: string, x-kubernetes-validations: [{rule: "true", messageExpression: "1"}]}
+- {type: string, x-kubernetes-validations: [{rule: "true", fieldPath: .a}]}
+- {type: object, additionalProperties: {type: string}, x-kubernetes-validations: [{rule: "true", fieldPath: "['a.b']"}]}
+- {type: object, x-kubernetes-embedded-resource: true, properties: {kind: {type: integer}}}
+- {type: array, x-kubernetes-list-type: set, items: {type: object}}
+- {type: array, x-kubernetes-list-type: set, items: {type: string, nullable: true}}
+- {type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [a, a], items: {type: object, required: [a], properties: {a: {type: object, nullable: true}}}}
+- {x-kubernetes-int-or-string: true, allOf: [{anyOf: [{type: integer}, {type: string}]}, {pattern: a}]}
+- {x-kubernetes-int-or-string: true, oneOf: [{type: integer}, {type: string}]}
+- {x-kubernetes-int-or-string: true, x-kubernetes-preserve-unknown-fields: true}
+- {x-kubernetes-preserve-unknown-fields: true, anyOf: [{type: integer}, {type: string}]}
+- {type: object, allOf: [{x-kubernetes-preserve-unknown-fields: true}]}
 """)  # noqa: E501
 SPECS = [
     {"group": "nodot"},
@@ -270,6 +318,7 @@ SPECS = [
     {"names": {"plural": "widgets"}},
     {"preserveUnknownFields": True},
     {"conversion": {"strategy": "Webhook"}},
+    {"conversion": {"strategy": "Webhook", "webhook": {"conversionReviewVersions": ["v9"], "clientConfig": {}}}},
     {"versions": []},
 ]
 VERSIONS = [
@@ -282,7 +331,10 @@ VERSIONS = [
             "openAPIV3Schema": {"type": "object", "properties": {"metadata": {"type": "object", "required": ["x"]}}}
         }
     },
+    {"schema": {"openAPIV3Schema": {"type": "object", "oneOf": [{"required": ["spec"]}]}}},
     {"deprecationWarning": "x"},
+    {"deprecated": True, "deprecationWarning": "x" * 257},
+    {"additionalPrinterColumns": [{"name": "a", "type": "string", "format": "x", "jsonPath": ".a"}]},
     {"additionalPrinterColumns": [{"name": "", "type": "x", "jsonPath": "a"}]},
     {"subresources": {"scale": {"specReplicasPath": ".a", "statusReplicasPath": ""}}},
     {"selectableFields": [{"jsonPath": ".spec.none"}]},
