@@ -25,6 +25,7 @@ class Listener(NamedTuple):
     host: str
     port: int
     talk: Talk
+    program: str
 
 
 class Ports:
@@ -46,13 +47,13 @@ class Ports:
             if listener not in closers:
                 with contextlib.suppress(OSError):  # a pod has taken the port, or the address is not the node's
                     accept = partial(self._conversations.accept, listener.talk)
-                    closers[listener] = interface.listen(listener.port, accept, listener.host)
+                    closers[listener] = interface.listen(listener.port, accept, listener.host, program=listener.program)
 
 
 def _listeners_on(node: Node) -> Iterator[Listener]:
     if node.state.services["kubelet"].is_up:
-        yield Listener(LOOPBACK, _KUBELET_HEALTH_PORT, _plain_health)
-        yield Listener(ANY, KUBELET_PORT, _secure_health)
+        yield Listener(LOOPBACK, _KUBELET_HEALTH_PORT, _plain_health, "kubelet")
+        yield Listener(ANY, KUBELET_PORT, _secure_health, "kubelet")
     for member in node.members:
         if not member.reason:
             yield from _listeners_of(member)
@@ -66,10 +67,10 @@ def _listeners_of(member: Member) -> Iterator[Listener]:
                 with contextlib.suppress(ValueError):
                     if (parts := urlsplit(url)).hostname and parts.port:
                         talk = _secure_health if parts.scheme == "https" else _plain_health
-                        yield Listener(parts.hostname, parts.port, talk)
+                        yield Listener(parts.hostname, parts.port, talk, member.name)
     elif is_port(port := flags.get("secure-port", str(PROGRAMS[member.name].health[0]))):
         talk = stand_in if member.name == APISERVER else _secure_health
-        yield Listener(flags.get("bind-address", ANY), int(port), talk)
+        yield Listener(flags.get("bind-address", ANY), int(port), talk, member.name)
 
 
 async def _plain_health(connection: Connection) -> None:

@@ -42,15 +42,18 @@ def _records(cluster: Cluster, zone: str, name: str) -> Iterator[Record]:
 def _of_service(cluster: Cluster, service: Object, domain: str, name: str, prefix: Sequence[str]) -> Iterator[Record]:
     spec = service["spec"]
     if spec.get("type") == "ExternalName":
-        yield from () if prefix else [Record(name, "CNAME", spec["externalName"].rstrip("."))]
+        if not prefix:
+            yield Record(name, "CNAME", spec["externalName"].rstrip("."))
     elif len(prefix) == 1:
         yield from (Record(name, "A", address) for host, address, _ in _hosts(cluster, service) if host == prefix[0])
     elif spec.get("clusterIP") == "None":
         for host, address, ports in _hosts(cluster, service):
-            yield from () if prefix else [Record(name, "A", address)]
+            if not prefix:
+                yield Record(name, "A", address)
             yield from _locations(name, prefix, ports, f"{host}.{domain}")
     else:
-        yield from () if prefix else [Record(name, "A", spec["clusterIP"])]
+        if not prefix:
+            yield Record(name, "A", spec["clusterIP"])
         yield from _locations(name, prefix, spec.get("ports", ()), domain)
 
 

@@ -15,8 +15,8 @@ from .shell.errors import ShellError
 
 STEP = COMMAND / 20
 """The simulated time for one line, one file or one statement."""
-MOST_HELD = 16 * 1024 * 1024
-"""How much of its input a command may keep in memory."""
+MOST_HELD, _MOST_SHARED = 16 * 1024 * 1024, 128 * 1024 * 1024
+"""How much of its input a command may keep in memory: less, when it shares the second among many processes."""
 _DESCRIPTORS = {"/dev/stdin": 0, "/dev/stdout": 1, "/dev/stderr": 2}
 _NUMBERED_DESCRIPTOR = re.compile(r"/(?:dev|proc/self)/fd/([0-9]{1,4})")
 
@@ -105,23 +105,26 @@ class Command(Options):
         content = bytearray()
         async for chunk in self.chunks(stream):
             content += chunk
-            bounded(len(content), most)
+            self.require(bounded(len(content), most))
         return bytes(content)
+
+    async def collected(self, lines: AsyncIterator[bytes]) -> list[bytes]:
+        kept, size = [], 0
+        async for line in lines:
+            kept.append(line)
+            size = self.require(size + len(line) + 128)
+        return kept
+
+    def require(self, size: int) -> int:
+        """Fails unless it may hold this much."""
+        return bounded(size, min(MOST_HELD, _MOST_SHARED // (len(self.process.namespace.processes) or 1)))
 
     async def send(self, stream: Stream, data: bytes) -> None:
         await stream.write(data)
         await self.process.work(STEP + len(data) * PER_BYTE)
 
 
-async def collected(lines: AsyncIterator[bytes]) -> list[bytes]:
-    kept, size = [], 0
-    async for line in lines:
-        kept.append(line)
-        size = bounded(size + len(line) + 128)
-    return kept
-
-
-def bounded(size: int, most: int = MOST_HELD) -> int:
+def bounded(size: int, most: int) -> int:
     if size > most:
         raise CommandError("out of memory")
     return size

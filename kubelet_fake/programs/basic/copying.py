@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ...system.errors import failure
 from ...system.inodes import Directory, File, Inode, Link
 from ...system.streams import CHUNK, OpenFile, Stream
-from ..command import MOST_HELD, STEP, Command, bounded, command
+from ..command import STEP, Command, bounded, command
 from ..options import CommandError
 from ..tree import Entry, base_name, join, walk
 from ..units import byte_count, human
@@ -166,7 +166,7 @@ async def dd(run: Command) -> None:
     if not (size := byte_count(settings.get("bs", "512"))):
         raise CommandError("invalid number '0'")
     skip, seek = (byte_count(settings.get(name, "0")) * size for name in ("skip", "seek"))
-    wanted = byte_count(settings.get("count", str(MOST_HELD**2))) * size
+    wanted = byte_count(settings.get("count", "1000T")) * size
     clock, copied = run.process.namespace.clock, 0
     began = clock.now()
     run.process.use_memory(bounded(size, _LARGEST_BLOCK))

@@ -4,6 +4,7 @@ import re
 from collections import deque
 from collections.abc import Awaitable, Callable
 
+from ...system.files import EXECUTE
 from ...system.inodes import Directory
 from ..command import STEP, Command, command, encoded
 from ..options import CommandError, whole_number
@@ -24,14 +25,29 @@ def _compared(text: str) -> Callable[[float], bool]:
     return lambda value: value > number if text[0] == "+" else value < number if text[0] == "-" else value == number
 
 
-def _all_of(tests: list[Test], *, negated: bool = False) -> Test:
-    """With `negated` it is `any of`."""
+def _all_of(tests: list[Test]) -> Test:
+    return _until(False, tests)
+
+
+def _any_of(tests: list[Test]) -> Test:
+    return _until(True, tests)
+
+
+def _opposite_of(original: Test) -> Test:
+    async def test(entry: Entry) -> bool:
+        return not await original(entry)
+
+    return test
+
+
+def _until(deciding: bool, tests: list[Test]) -> Test:
+    """The tests after the first that gives the `deciding` answer are not made."""
 
     async def test(entry: Entry) -> bool:
         for one in tests:
-            if await one(entry) == negated:
-                return negated
-        return not negated
+            if await one(entry) == deciding:
+                return deciding
+        return not deciding
 
     return test
 
@@ -64,7 +80,7 @@ class _Expression:
                 choices.append([])
             elif not self.take("-a", "-and"):
                 choices[-1].append(self.primary(self.words.popleft()))
-        return _all_of(list(map(_all_of, choices)), negated=True)
+        return _any_of(list(map(_all_of, choices)))
 
     def primary(self, word: str) -> Test:
         if word == "(":
@@ -74,16 +90,22 @@ class _Expression:
             return inner
         if word in ("-print", "-print0", "-delete", "-exec"):
             return self.action(word)
-        opposite = self.primary(self.argument(word)) if word in ("!", "-not") else None
-        regex = Regex(encoded(self.argument(word)), whole=True) if word == "-regex" else None
-        holds = None if opposite or regex else self.condition(word)
+        if word in ("!", "-not"):
+            return _opposite_of(self.primary(self.argument(word)))
+        if word == "-regex":
+            return self.regex(Regex(encoded(self.argument(word)), whole=True))
+        holds = self.condition(word)
 
         async def test(entry: Entry) -> bool:
             await self.run.process.work(STEP)
-            if regex:
-                return bool(await regex.search(self.run.process, encoded(entry.path)))
             entry.pruned = entry.pruned or word == "-prune"
-            return not await opposite(entry) if opposite else bool(holds and holds(entry))
+            return holds(entry)
+
+        return test
+
+    def regex(self, regex: Regex) -> Test:
+        async def test(entry: Entry) -> bool:
+            return bool(await regex.search(self.run.process, encoded(entry.path)))
 
         return test
 
@@ -96,7 +118,7 @@ class _Expression:
         if word == "-empty":
             return lambda e: not (e.inode.names() if isinstance(e.inode, Directory) else size_of(e.inode))
         if word == "-executable":
-            return lambda entry: self.run.files.user.may(1, entry.inode)
+            return lambda entry: self.run.files.user.may(EXECUTE, entry.inode)
         if not re.fullmatch("-(i?name|i?path|type|size|perm|user|group|newer|[acm](time|min))", word):
             raise CommandError(f"unrecognized: {word}")
         return self.comparison(word[1:], self.argument(word))

@@ -19,7 +19,7 @@ from ...network.http import (
 from ...network.interface import Connection, NotSimulatedError, time_limit
 from ...network.resolver import UnknownHostError, resolve
 from ...network.urls import BadUrlError, Url, parse_url
-from ..command import Command, bounded, command, encoded
+from ..command import Command, command, encoded
 from .arguments import basic_authorization, head_lines, headers_of, redirection, seconds
 from .netcat import converse
 
@@ -137,7 +137,7 @@ class Transfer:
             if option in ("d", "json", "data-raw"):
                 from_file = value.startswith("@") and option != "data-raw"
                 parts.append(await run.read_all(run.open(value[1:])) if from_file else encoded(value))
-                bounded(sum(map(len, parts)))
+                run.require(sum(map(len, parts)))
         method = "HEAD" if "I" in run else "POST" if parts and "G" not in run else "GET"
         return Request(run.get("X", method), body=b"&".join(parts))
 

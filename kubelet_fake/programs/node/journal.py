@@ -7,9 +7,8 @@ from collections.abc import Sequence
 
 from ...machines.node import Node
 from ..command import Command, command
+from ..units import duration
 from .access import node_of
-
-_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 def journal_lines(node: Node, units: Sequence[str], since: float = 0) -> list[str]:
@@ -27,7 +26,7 @@ async def journalctl(run: Command) -> None:
     """Of times, only those such as `5 min ago` and `-1h` narrow it down."""
     node, units = node_of(run.process), [name.removesuffix(".service") for name in run.all("u") + run.all("t")]
     ago = re.match(r"-?([0-9]{1,6}) ?([smhd])", run.get("S"))
-    since = node.clock.now() - int(ago[1]) * _UNITS[ago[2]] if ago else 0
+    since = node.clock.now() - duration(ago[1] + ago[2]) if ago else 0
     lines = journal_lines(node, units, since)
     count = len(lines) if run.get("n") == "all" else run.number("n", 10 if "f" in run else len(lines))
     lines = lines[max(len(lines) - count, 0) :][:: -1 if "r" in run else 1] or ["-- No entries --"]

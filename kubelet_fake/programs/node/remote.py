@@ -64,7 +64,7 @@ def _contents(run: Command, path: str) -> Iterator[tuple[str, str | None]]:
     for count, (name, inode) in enumerate(((path, top), *below)):
         bounded(count, _MOST_FILES)
         if isinstance(inode, File):
-            size = bounded(size + len(inode.data))
+            size = run.require(size + len(inode.data))
             yield readable(name), packed(bytes(inode.data))
         elif isinstance(inode, Directory):
             yield readable(name), None

@@ -115,9 +115,9 @@ def _enablement(node: Node, unit: str) -> str:
 
 def _activity(node: Node, unit: str) -> tuple[str, str]:
     its = node.state.services[unit]
-    return (
-        ("active", "running") if its.is_up else ("activating", "auto-restart") if its.active else ("inactive", "dead")
-    )
+    if its.is_up:
+        return "active", "running"
+    return ("activating", "auto-restart") if its.active else ("inactive", "dead")
 
 
 def _title(node: Node, unit: str) -> str:

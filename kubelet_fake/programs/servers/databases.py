@@ -47,10 +47,8 @@ async def _run_server(process: Process, mark: str, port: str, ready: str, memory
 
 
 async def mysqld(process: Process) -> int:
-    mark, port = (
-        "/var/lib/mysql/ibdata1",
-        _setting(process, ("--port", "-P"), process.env.get("MYSQL_TCP_PORT", "3306")),
-    )
+    mark = "/var/lib/mysql/ibdata1"
+    port = _setting(process, ("--port", "-P"), process.env.get("MYSQL_TCP_PORT", "3306"))
     ours, theirs = [f"MYSQL_{name}" for name in _MYSQL_PASSWORDS], [f"MARIADB_{name}" for name in _MARIADB_PASSWORDS]
     if not process.files.find(mark) and not _is_set(process, *ours, *theirs):
         choices = "".join(f"    - {name}\n" for name in (theirs if "mariadb" in process.argv[0] else ours))

@@ -226,7 +226,7 @@ async def _shown(stream: Stream, for_people: bool, *, nested: bool = False) -> s
         items, size = [], 0
         for _ in range(int(rest)):
             items.append(await _shown(stream, for_people, nested=True))
-            size = bounded(size + len(items[-1]))
+            size = bounded(size + len(items[-1]), 2 * CAPACITY)
         numbered = [f"{number}) {item}" for number, item in enumerate(items, 1)] or ["(empty array)"]
         return "\n".join(numbered if for_people else items)
     if line == "$-1":

@@ -8,7 +8,7 @@ from ...network.resolver import UnknownHostError, resolve
 from ...system.errors import failure
 from ...system.inodes import File
 from ...system.process import Process
-from ...system.streams import OpenFile, Stream, Text
+from ...system.streams import CHUNK, OpenFile, PipeEnd, Stream, Text
 from ..command import encoded, own_stream
 from ..options import CommandError
 from .errors import Exec, ShellError
@@ -28,6 +28,7 @@ async def redirected(
 ) -> int:
     """Runs `body`, unless a redirect fails."""
     saved: Saved = {}
+    shell.set_aside.append(saved)
     try:
         try:
             for redirect in redirects:
@@ -42,8 +43,9 @@ async def redirected(
         lasting = True
         raise
     finally:
-        for fd, stream in saved.items():
-            if unwanted := stream if lasting else _swap(shell.process, fd, stream):
+        for fd, stream in shell.set_aside.pop().items():
+            unwanted = stream if lasting else _swap(shell.process, fd, stream)
+            if unwanted:
                 unwanted.release()
 
 
@@ -77,7 +79,15 @@ async def _apply(shell: Shell, redirect: Redirect, saved: Saved) -> None:
             saved[fd] = old
         elif old:
             old.release()
+    if isinstance(stream, PipeEnd):
+        _require_buffers(shell)
     await shell.work()
+
+
+def _require_buffers(shell: Shell) -> None:
+    """Each pipe or socket that stays open may hold data that nobody reads."""
+    streams = {stream for fds in (shell.process.fds, *shell.set_aside) for stream in fds.values()}
+    shell.variables.require(sum(isinstance(stream, PipeEnd) for stream in streams) * CHUNK // 2)
 
 
 def _here_document(process: Process, content: bytes) -> Stream:

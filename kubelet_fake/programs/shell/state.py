@@ -73,6 +73,8 @@ class Shell(ABC):
     """Bytes handled, and not yet paid for."""
     cleanups: list[Callable[[], None]] = field(default_factory=list)
     """What to undo when the current command ends."""
+    set_aside: list[dict[int, Stream | None]] = field(default_factory=list)
+    """For each redirected command that is running: what its descriptors were before."""
     pending: list[int] = field(default_factory=list)
     """Signals whose traps are yet to run."""
     handling: frozenset[int] = frozenset()
@@ -153,7 +155,7 @@ class Shell(ABC):
         child.variables, child.functions, child.aliases = self.variables.copy(), {**self.functions}, {**self.aliases}
         child.traps = {number: action for number, action in self.traps.items() if not action}
         child.jobs, child.cleanups, child.pending, child.effort = dict(self.jobs), [], [], 0
-        child.interactive, child.handling = False, frozenset()
+        child.interactive, child.handling, child.set_aside = False, frozenset(), []
         return child
 
     def listen(self) -> None:

@@ -4,7 +4,7 @@ import difflib
 import re
 
 from ...system.inodes import Directory
-from ..command import STEP, Command, collected, command, encoded
+from ..command import STEP, Command, command, encoded
 from ..options import CommandError
 from ..tree import base_name, join
 
@@ -45,7 +45,9 @@ def _comparable(run: Command, lines: list[bytes]) -> list[bytes]:
 
 async def _diff_files(run: Command, *paths: str) -> None:
     old, new = [
-        [] if "N" in run and path != "-" and not run.files.find(path) else await collected(run.lines(run.open(path)))
+        []
+        if "N" in run and path != "-" and not run.files.find(path)
+        else await run.collected(run.lines(run.open(path)))
         for path in paths
     ]
     left, right = _comparable(run, old), _comparable(run, new)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from ...system.inodes import File
 from ...system.streams import CHUNK, OpenFile, Stream
-from ..command import Command, bounded, command
+from ..command import Command, command
 from ..units import byte_count, duration
 
 
@@ -94,7 +94,7 @@ async def _hold_back_last(run: Command, stream: Stream, count: int, *, print_oth
     async for piece in pieces:
         held.append(piece)
         size += len(piece)
-        bounded(size + 32 * len(held))
+        run.require(size + 32 * len(held))
         while (excess := (size if in_bytes else len(held)) - count) > 0:
             passed = held.popleft()
             if in_bytes and excess < len(passed):

@@ -3,7 +3,7 @@
 import re
 import string
 
-from ..command import Command, bounded, collected, command, decoded, encoded
+from ..command import Command, bounded, command, decoded, encoded
 from ..options import CommandError
 from .escapes import unescaped
 
@@ -132,7 +132,7 @@ async def rev(run: Command) -> None:
 @command()
 async def tac(run: Command) -> None:
     async for _, stream in run.inputs():
-        await run.write(b"".join(reversed(await collected(run.lines(stream)))))
+        await run.write(b"".join(reversed(await run.collected(run.lines(stream)))))
 
 
 @command("b|body-numbering= i|line-increment= s|number-separator= v|starting-line-number= w|number-width=")
@@ -159,7 +159,7 @@ async def fold(run: Command) -> None:
             for line in lines + [partial[:done]] * bool(done):
                 await run.write(b"\n".join(line[n : n + width] for n in range(0, len(line), width)) + b"\n")
             partial = partial[done:]
-            bounded(len(partial))
+            run.require(len(partial))
         await run.write(partial)
 
 
@@ -173,7 +173,7 @@ async def paste(run: Command) -> None:
         return b"".join(gap + cell.removesuffix(b"\n") for gap, cell in zip([b"", *gaps], cells, strict=False)) + b"\n"
 
     for stream in streams if "s" in run else ():
-        await run.write(joined(await collected(run.lines(stream))))
+        await run.write(joined(await run.collected(run.lines(stream))))
     while "s" not in run and any(cells := [await stream.readline() for stream in streams]):
         await run.write(joined(cells))
 

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 
 from ...system.inodes import Directory, File
 from ...system.streams import Stream
-from ..command import STEP, Command, bounded, collected, command, encoded
+from ..command import STEP, Command, bounded, command, encoded
 from ..options import CommandError
 from ..shell.patterns import matches
 from ..tree import base_name, walk
@@ -68,7 +68,7 @@ class _Search:
                 last_shown, owed = number, owed - 1
             elif self.before:
                 held.append(line)
-                bounded(len(line) * len(held))
+                run.require(len(line) * len(held))
             if count >= most and not owed:
                 break
         return count
@@ -82,7 +82,7 @@ async def _regex(run: Command) -> Regex | None:
             raise CommandError("missing pattern")
         given = [run.operands.pop(0)]
     patterns = [line for text in given for line in encoded(text).split(b"\n")]
-    patterns += await collected(run.all_lines(run.all("f"))) if "f" in run else []
+    patterns += await run.collected(run.all_lines(run.all("f"))) if "f" in run else []
     check_size(sum(map(len, patterns)))
     syntax = run.last("E", "F", "G", "P") or base_name(run.process.argv[0])[:1].upper()
     extended = syntax in ("E", "P")

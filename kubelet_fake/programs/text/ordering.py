@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...system.cpu import PER_BYTE
-from ..command import STEP, Command, bounded, collected, command, encoded
+from ..command import STEP, Command, bounded, command, encoded
 from ..options import CommandError
 
 _POSITION = r"([1-9][0-9]{0,8})(?:\.([0-9]{1,9}))?([bfghnrV]*)"
@@ -65,7 +65,7 @@ def _key(text: str, default_flags: str) -> _Key:
 async def sort(run: Command) -> int:
     flags, separator = "".join(flag for flag in "bfghnrV" if flag in run), encoded(run.get("t"))[:1]
     keys = [_key(text, flags) for text in run.all("k")[:8]] or [_Key(flags)]
-    lines, rows = await collected(run.all_lines()), []
+    lines, rows = await run.collected(run.all_lines()), []
     for line in lines:
         values = []
         for key in keys:
@@ -94,7 +94,7 @@ async def shuf(run: Command) -> None:
         numbers = range(int(match[1]), int(match[2]) + 1)
         lines = [b"%d" % number for number in random.sample(numbers, bounded(min(most, len(numbers)), 100_000))]
     else:
-        lines = list(map(encoded, run.operands)) if "e" in run else await collected(run.all_lines())
+        lines = list(map(encoded, run.operands)) if "e" in run else await run.collected(run.all_lines())
         lines = random.sample(lines, min(most, len(lines)))
     for line in lines:
         await run.write(line + b"\n")

@@ -52,7 +52,8 @@ async def _create(run: Command, archive: Stream) -> None:
             name, inode = _relative(entry.path), entry.inode
             entry.pruned = _excluded(run, name)
             if (prefix := entry.path.rstrip("/").removesuffix(name)) and not warned:
-                warned = not await run.process.fail(f"removing leading '{prefix}' from member names", 0)
+                await run.process.fail(f"removing leading '{prefix}' from member names")
+                warned = True
             if entry.pruned or not name or inode is itself or not isinstance(inode, File | Link | Directory):
                 continue
             async with run.attempt(f"can't open '{entry.path}'"):

@@ -71,3 +71,12 @@ async def test_many_matches_in_a_long_line_cost_only_its_length():
     machine = Machine()
     assert await machine.command("sed", "s/,//g", stdin="a," * 20_000) == Result("a" * 20_000)
     assert machine.namespace.cpu.used < 2
+
+
+async def test_many_processes_may_each_hold_less():
+    machine, script = Machine(), "truncate -s 4M a; tail -c 4M a | wc -c"
+    assert await machine.run(script) == Result("4194304\n")
+    for _ in range(100):
+        machine.start("sleep", "9")
+    assert await machine.run(script) == Result("0\n", "tail: out of memory\n")
+    machine.namespace.kill_all()

@@ -1,5 +1,7 @@
 """The shell runs generated scripts, damaged ones and stray keys, and neither crashes nor hangs."""
 
+import shlex
+
 import pytest
 
 from minik8s.kubelet_fake.programs.shell.builtins import BUILTINS
@@ -68,15 +70,11 @@ async def test_generated_scripts(fuzzer, new_container):
     for _ in rounds:
         script = "a='x y' n=2; set -- p 'q r'; f() { :; }\n"
         for _ in range(4):
-            script += f"( eval {quoted(fuzzer.fill(FORMS, 'command'))}; {fuzzer.fill(FORMS, 'command')} )\n"
+            script += f"( eval {shlex.quote(fuzzer.fill(FORMS, 'command'))}; {fuzzer.fill(FORMS, 'command')} )\n"
         shell = fuzzer.choice((*SHELLS, "bash", "bash"))
         running = new_container().start(shell, "-c", f"{script}echo; echo finished", stdin="one two\n3\n")
         finished += (await fuzzer.survives(running, (shell, script))).stdout.endswith("\nfinished\n")
     assert finished > len(rounds) / 4, "most of the scripts fail to run, so the test shows little"
-
-
-def quoted(text):
-    return "'" + text.replace("'", "'\\''") + "'"
 
 
 async def test_damaged_scripts(fuzzer, new_container):

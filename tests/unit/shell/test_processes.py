@@ -98,6 +98,8 @@ async def test_a_writer_dies_with_its_reader():
         (f"{MEGABYTE}; case a in [$x]) esac", "pattern too long"),
         ("printf -v x %999999s; echo -e $(tr ' ' '\\\\' <<<\"$x\")", "too many backslash escapes"),
         ("f='" + "command " * 8 + 'eval "$f"\'; eval "$f"', "maximum recursion depth exceeded"),
+        ('for fd in {3..999}; do eval "exec $fd< <(:)"; sleep 1; done', "out of memory"),
+        ("f() { sleep 1; f < <(:); }; f", "out of memory"),
         ("x=x+x; echo $((x))", "recursion"),
         ("printf %999999999s", "invalid format"),
         ("echo " + "$(" * 500, "nested too deeply"),

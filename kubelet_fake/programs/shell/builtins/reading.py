@@ -32,7 +32,8 @@ async def read(shell: Shell, arguments: Sequence[str]) -> int:
         if isinstance(stream, Terminal):
             stream.echo = True
     if record is None:
-        return 1 if not shell.is_bash else 128 + shell.pending[0] if shell.pending else _TIMED_OUT
+        in_bash = 128 + shell.pending[0] if shell.pending else _TIMED_OUT
+        return in_bash if shell.is_bash else 1
     text, is_whole = record
     values = _split(text, shell.separators if names or "a" in flags else "", len(names), is_raw="r" in flags)
     shell.effort += 256 * len(values)
@@ -73,7 +74,9 @@ def _split(text: str, separators: str, most: int, *, is_raw: bool) -> list[str]:
             break
         spans.append((at, gap.start()))
         at = gap.end()
-    fields = [text[start:stop] for start, stop in [*spans, *[(at, end)] * (at < end)]]
+    if at < end:
+        spans.append((at, end))
+    fields = [text[start:stop] for start, stop in spans]
     return fields if is_raw else [re.sub(r"(?s)\\(.?)", r"\1", field) for field in fields]
 
 

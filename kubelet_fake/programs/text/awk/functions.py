@@ -15,8 +15,10 @@ from .values import Value, formatted, integer, number
 def _mathematical(name: str, numbers: list[float]) -> float:
     try:
         return float(getattr(math, "trunc" if name == "int" else name)(*numbers))
-    except (ValueError, OverflowError) as error:
-        return math.inf if isinstance(error, OverflowError) else -math.inf if numbers == [0] else math.nan
+    except OverflowError:
+        return math.inf
+    except ValueError:
+        return -math.inf if numbers == [0] else math.nan  # only log fails on zero
 
 
 def _substring(whole: bytes, first: Value, length: Value = math.inf) -> bytes:

@@ -237,8 +237,10 @@ class _Interpreter:
     async def rules(self, in_range: set[int]) -> None:
         for index, (first, last, action) in enumerate(self.program.rules):
             if index in in_range or not first or truth(await self.evaluate(first)):
-                ended = not last or truth(await self.evaluate(last))
-                (in_range.discard if ended else in_range.add)(index)
+                if not last or truth(await self.evaluate(last)):
+                    in_range.discard(index)
+                else:
+                    in_range.add(index)
                 await self.evaluate(action)
 
     async def main(self) -> None:

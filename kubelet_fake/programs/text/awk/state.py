@@ -72,13 +72,13 @@ class State:
 
     def store(self, array: Array, key: bytes, value: Value) -> None:
         growth = _size(key, value) - (_size(key, array[key]) if key in array else 0)
-        self.held, array[key] = bounded(self.held + growth), value
+        self.held, array[key] = self.run.require(self.held + growth), value
 
     @contextlib.contextmanager
     def holding(self, value: Value) -> Iterator[None]:
         """For a result that waits while others are computed."""
         size = len(value) if isinstance(value, bytes) else 0
-        self.held = bounded(self.held + size)
+        self.held = self.run.require(self.held + size)
         try:
             yield
         finally:

@@ -131,7 +131,8 @@ class _Expressions(_Tokens):
                 self.expect("getline")
                 left = ("getline", self.getline_target(), "|", left)
             else:
-                self.skip(*["\n"] * (symbol in ("&&", "||")))
+                if symbol in ("&&", "||"):
+                    self.skip("\n")
                 left = ("binary", symbol, left, self.binary(level + 1))
 
     def unary(self) -> Node:

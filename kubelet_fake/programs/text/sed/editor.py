@@ -22,13 +22,13 @@ class _Ending(Enum):
 
 
 class _Collector(Stream):
-    def __init__(self) -> None:
+    def __init__(self, run: Command) -> None:
         super().__init__()
-        self.data = bytearray()
+        self._run, self.data = run, bytearray()
 
     async def write(self, data: bytes) -> None:
         self.data += data
-        bounded(len(self.data))
+        self._run.require(len(self.data))
 
 
 class _Editor:
@@ -112,7 +112,10 @@ class _Editor:
                 result += self.space[done : match.span()[0]]
                 done = match.span()[1]
                 for part in one.replacement:
-                    result += part if isinstance(part, bytes) else (part <= regex.groups and match.group(part)) or b""
+                    if isinstance(part, bytes):
+                        result += part
+                    elif part <= regex.groups:
+                        result += match.group(part) or b""
                     bounded(len(result), _LARGEST_SPACE)
                 if b"g" not in one.flags:
                     break
@@ -181,12 +184,16 @@ class _Editor:
         while place < len(self.script):
             one, place = self.script[place], place + 1
             size = bounded(len(self.space) + len(self.hold) + len(self.appended), _LARGEST_SPACE)
+            self.run.require(size)
             await self.run.process.work(STEP + size * PER_BYTE / 64)
             if await self.selects(one) == one.negated:
-                place = one.number if one.letter == "{" else place
+                if one.letter == "{":
+                    place = one.number
             elif one.letter in "btT":
-                place = one.number if one.letter == "b" or self.replaced == (one.letter == "t") else place
-                self.replaced &= one.letter == "b"
+                if one.letter == "b" or self.replaced == (one.letter == "t"):
+                    place = one.number
+                if one.letter != "b":
+                    self.replaced = False
             elif ending := await self.perform(one):
                 return ending
         return _Ending.PRINT
@@ -203,7 +210,7 @@ class _Editor:
 
 async def _edit_in_place(run: Command, script: list[Instruction], name: str) -> None:
     """The result replaces the file, so a file that is itself a mount cannot be edited."""
-    old, result = run.files.stat(name), _Collector()
+    old, result = run.files.stat(name), _Collector(run)
     run.files.open(name)
     await _Editor(run, script, [name], result).edit()
     run.files.write(temporary := f"{name}.sed{run.process.pid}", bytes(result.data))

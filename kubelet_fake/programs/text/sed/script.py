@@ -60,6 +60,11 @@ class _Reader:
         self.at = match.end() if match else self.at
         return match[0] if match else b""
 
+    def has_more(self) -> bool:
+        """After blanks, semicolons and comments."""
+        self.take(rb"(?:[\s;]|#[^\n]*)*+")
+        return self.at < len(self.source)
+
     def delimited(self, delimiter: bytes, *, is_regex: bool = False) -> bytes:
         pieces = []
         while (piece := self.take((BRACKETS + b"|") * is_regex + rb"\\.|.")) != delimiter:
@@ -123,7 +128,7 @@ class _Reader:
 
 def read_script(source: bytes, *, extended: bool) -> list[Instruction]:
     reader, script, open_blocks = _Reader(source, extended=extended), [], []
-    while reader.take(rb"(?:[\s;]|#[^\n]*)*+") is not None and reader.at < len(source):
+    while reader.has_more():
         script.append(one := reader.instruction())
         if one.letter == "{":
             open_blocks.append(one)
