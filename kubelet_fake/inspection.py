@@ -19,19 +19,10 @@ from .system.cpu import Cores, Cpu
 from .system.files import Files, FileSystem, Mount
 from .system.inodes import Device, Directory, File
 from .system.process import DEFAULT_PATH, Namespace, Process, Program
-from .system.streams import UNLOGGED, Stream
+from .system.streams import UNLOGGED, Capture, Stream
 
 CLIENT_ADDRESS = "10.244.0.254"
 MOST_OUTPUT, TIME_LIMIT = 1 << 20, 20
-
-
-class _Output(Stream):
-    def __init__(self) -> None:
-        super().__init__()
-        self.data = bytearray()
-
-    async def write(self, data: bytes) -> None:
-        self.data += data[: MOST_OUTPUT - len(self.data)]
 
 
 class _NoPlaceError(Exception):
@@ -56,7 +47,7 @@ class Inspector:
             raise bad_request("the body needs a command and a namespace")
         if sandbox := self.sandboxes.get(Key(order["namespace"], str(order.get("pod") or ""))):
             await sandbox.provide_token()  # a check must find the files that `kubectl exec` would
-        output, token = _Output(), UNLOGGED.set(True)
+        output, token = Capture(MOST_OUTPUT), UNLOGGED.set(True)
         try:
             process = self._start(order, {0: Stream(), 1: output, 2: output})
         except _NoPlaceError as error:

@@ -12,7 +12,7 @@ from minik8s.api.objects import Object
 from ..network import http
 from ..network.interface import time_limit
 from ..system.process import SIGKILL
-from ..system.streams import Stream
+from ..system.streams import Capture, Stream
 from .instance import NOT_FOUND, Instance, StartError
 
 if TYPE_CHECKING:
@@ -28,15 +28,6 @@ _USER_AGENT = f"kube-probe/{KUBERNETES_VERSION.removeprefix('v').rpartition('.')
 
 class HandlerError(Exception):
     pass
-
-
-class _Output(Stream):
-    def __init__(self) -> None:
-        super().__init__()
-        self.data = b""
-
-    async def write(self, data: bytes) -> None:
-        self.data += data[: _LONGEST_OUTPUT - len(self.data)]
 
 
 def port_of(action: Object, container: Object) -> int | None:
@@ -97,7 +88,7 @@ class Handlers:
         return True
 
     async def _execute(self, argv: list[str], seconds: float | None) -> None:
-        output = _Output()
+        output = Capture(_LONGEST_OUTPUT)
         try:
             process = await self.instance.execute(argv, {0: Stream(), 1: output, 2: output})
         except StartError as error:

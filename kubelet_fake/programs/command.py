@@ -23,7 +23,8 @@ _NUMBERED_DESCRIPTOR = re.compile(r"/(?:dev|proc/self)/fd/([0-9]{1,4})")
 
 def own_stream(process: Process, path: str) -> Stream | None:
     """What /dev/stdout and its like, or a link to one, mean to this process. The file system cannot know."""
-    if (fd := _descriptor(path)) is None and isinstance(link := process.files.find(path, follow=False), Link):
+    fd = _descriptor(path)
+    if fd is None and isinstance(link := process.files.find(path, follow=False, peek=True), Link):
         fd = _descriptor(link.target)
     return None if fd is None else process.stream(fd)
 

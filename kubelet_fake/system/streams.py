@@ -77,6 +77,19 @@ class Text(Stream):
         self._unread = data
 
 
+class Capture(Stream):
+    """Keeps the first `most` bytes that are written to it."""
+
+    __slots__ = ("_most", "data")
+
+    def __init__(self, most: int) -> None:
+        super().__init__()
+        self._most, self.data = most, bytearray()
+
+    async def write(self, data: bytes) -> None:
+        self.data += data[: self._most - len(self.data)]
+
+
 class _Buffer:
     __slots__ = ("changed", "data", "has_reader", "has_writer")
 

@@ -150,14 +150,14 @@ def _check_files(files: Files, configuration: Configuration) -> None:
     folder = temporary[0].arguments[0] if temporary else "/var/cache/nginx/client_temp"
     for call, path in (("mkdir", folder), ("open", _pid_file(configuration))):
         try:
-            place = files.locate(path)
+            place = files.locate(path, peek=True)
             if place.inode is None and place.parent and (place.read_only or not files.user.may(WRITE, place.parent)):
                 raise failure(errno.EROFS if place.read_only else errno.EACCES)
         except OSError as error:
             raise failed_call(call, path, error) from None
     for name, what in (("ssl_certificate", "certificate"), ("ssl_certificate_key", "certificate key")):
         for path in (path for entry in configuration.everywhere.get(name, ()) for path in entry.arguments[:1]):
-            if not files.find(path if path.startswith("/") else f"/etc/nginx/{path}"):
+            if not files.find(path if path.startswith("/") else f"/etc/nginx/{path}", peek=True):
                 raise ConfigurationError(
                     f'cannot load {what} "{path}": BIO_new_file() failed (No such file or directory)'
                 )
@@ -166,7 +166,7 @@ def _check_files(files: Files, configuration: Configuration) -> None:
 def _open_logs(process: Process, configuration: Configuration) -> dict[str, Stream]:
     named = configuration.everywhere
     paths = {entry.arguments[0] for name in ("access_log", "error_log") for entry in named.get(name, ())}
-    if "access_log" not in named and process.files.find("/var/log/nginx"):
+    if "access_log" not in named and process.files.find("/var/log/nginx", peek=True):
         paths.add("/var/log/nginx/access.log")
     logs = {}
     for path in (paths | {"stderr"}) - {"off"}:

@@ -8,7 +8,7 @@ from ..command import Command, command
 from ..options import CommandError, long_options
 from ..units import duration
 
-_SIZES = {unit: 1024**power for power, unit in enumerate(("b", "k", "m", "g", "t"))}
+_SIZES: dict[str, int] = {unit: 1024**power for power, unit in enumerate(("b", "k", "m", "g", "t"))}
 
 
 def _size(text: str) -> int:

@@ -34,10 +34,10 @@ def normalized(path: str) -> str:
 def static_file(files: Files, path: str, indexes: Sequence[str] = ("index.html",)) -> Response:
     """A failure has no body, since each server has its own page for it. 301 asks for a trailing slash."""
     try:
-        if isinstance(files.stat(path), Directory):
+        if isinstance(files.stat(path, peek=True), Directory):
             if not path.endswith("/"):
                 return Response(301)
-            if not (index := next((name for name in indexes if files.find(path + name)), None)):
+            if not (index := next((name for name in indexes if files.find(path + name, peek=True)), None)):
                 return Response(403)
             path += index
         content = files.read(path)

@@ -16,7 +16,7 @@ _IGNORED_OPTIONS = ("--login", "--norc", "--noprofile", "--posix")
 
 async def sh(process: Process) -> int:
     """Debian's is dash, and that of the other images is busybox's."""
-    is_debian = process.files.find("/etc/debian_version") and process.files.find("/bin/dash")
+    is_debian = all(process.files.find(path, peek=True) for path in ("/etc/debian_version", "/bin/dash"))
     return await (dash(process) if is_debian else ash(process))
 
 

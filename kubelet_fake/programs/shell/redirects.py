@@ -86,7 +86,7 @@ async def _apply(shell: Shell, redirect: Redirect, saved: Saved) -> None:
 
 def _require_buffers(shell: Shell) -> None:
     """Each pipe or socket that stays open may hold data that nobody reads."""
-    streams = {stream for fds in (shell.process.fds, *shell.set_aside) for stream in fds.values()}
+    streams = {*shell.process.fds.values(), *(stream for saved in shell.set_aside for stream in saved.values())}
     shell.variables.require(sum(isinstance(stream, PipeEnd) for stream in streams) * CHUNK // 2)
 
 
