@@ -42,11 +42,14 @@ def _ranges(attempt: Attempt) -> list[list[Object]]:
 
 def _set_defaults(pod: Object, items: list[Object]) -> None:
     notes = []
+    by_sort = {
+        which: {n: amount for item in items for n, amount in item.get(source, {}).items()}
+        for which, source in _DEFAULTS
+    }
     for field, noun in (("containers", "container"), ("initContainers", "init container")):
         for container in pod["spec"].get(field) or ():
-            for which, source in _DEFAULTS:
+            for which, defaults in by_sort.items():
                 stated = container["resources"].get(which, {})
-                defaults = {name: amount for item in items for name, amount in item.get(source, {}).items()}
                 if added := sorted(defaults.keys() - stated.keys()):
                     container["resources"][which] = dict(sorted((defaults | stated).items()))
                     notes.append(f"{', '.join(added)} {which.removesuffix('s')} for {noun} {container['name']}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from minik8s.api.objects import Key, Object, annotations_of, dig, name_of, random_suffix
+from minik8s.api.objects import Key, Object, annotations_of, clone, dig, name_of, random_suffix
 from minik8s.api.pods import MIRROR
 from minik8s.api.resources import SERVICE_ACCOUNTS
 
@@ -12,6 +12,16 @@ from .refusal import refusal
 TOKEN_PATH, VOLUME_PREFIX = "/var/run/secrets/kubernetes.io/serviceaccount", "kube-api-access-"
 PROJECTED_TOKEN_SECONDS = 3607
 ENFORCE_MOUNTABLE_SECRETS = "kubernetes.io/enforce-mountable-secrets"
+_NAMESPACE_FILE = {"path": "namespace", "fieldRef": {"apiVersion": "v1", "fieldPath": "metadata.namespace"}}
+TOKEN_VOLUME: Object = {
+    "sources": [
+        {"serviceAccountToken": {"expirationSeconds": PROJECTED_TOKEN_SECONDS, "path": "token"}},
+        {"configMap": {"name": "kube-root-ca.crt", "items": [{"key": "ca.crt", "path": "ca.crt"}]}},
+        {"downwardAPI": {"items": [_NAMESPACE_FILE]}},
+    ],
+    "defaultMode": 0o644,
+}
+"""Nearly every pod has this projection, so validation knows it by sight."""
 _SECRET_FIELDS = {"secret", "secretName", "secretRef", "nodePublishSecretRef"}
 _CONTAINER_LISTS = {
     "initContainers": "init container",
@@ -65,17 +75,7 @@ def _mount_token(spec: Object) -> None:
             mounts.append({"name": name, "readOnly": True, "mountPath": TOKEN_PATH})
             is_needed = True
     if is_needed and not existing:
-        spec.setdefault("volumes", []).append({"name": name, "projected": _token_volume()})
-
-
-def _token_volume() -> Object:
-    namespace = {"path": "namespace", "fieldRef": {"apiVersion": "v1", "fieldPath": "metadata.namespace"}}
-    sources = [
-        {"serviceAccountToken": {"expirationSeconds": PROJECTED_TOKEN_SECONDS, "path": "token"}},
-        {"configMap": {"name": "kube-root-ca.crt", "items": [{"key": "ca.crt", "path": "ca.crt"}]}},
-        {"downwardAPI": {"items": [namespace]}},
-    ]
-    return {"sources": sources, "defaultMode": 0o644}
+        spec.setdefault("volumes", []).append({"name": name, "projected": clone(TOKEN_VOLUME)})
 
 
 def _secret_uses(spec: Object) -> Iterator[tuple[str, str]]:
@@ -103,8 +103,9 @@ def _unlisted_secret(spec: Object, account: Object) -> str | None:
     for use, name in _secret_uses(spec):
         if name not in mountable:
             return f'{use} secret.secretName="{name}" {because} secret'
+    pullable = {secret.get("name") for secret in account.get("imagePullSecrets", ())}
     for index, secret in enumerate(spec.get("imagePullSecrets", ())):
-        if secret not in account.get("imagePullSecrets", ()):
+        if secret.get("name") not in pullable:
             return f'imagePullSecrets[{index}].name="{secret.get("name", "")}" {because} imagePullSecret'
     return None
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv4Interface, IPv6Address, IPv6Interface, ip_address, ip_interface
 
+from minik8s.api.formats import is_local_multicast
+
 from ..registry.invalid import Errors, invalid
 
 Address = IPv4Address | IPv6Address
@@ -70,12 +72,8 @@ def validate_endpoint_ip(path: str, text: str) -> Errors:
         yield invalid(path, text, "may not be in the loopback range (127.0.0.0/8, ::1/128)")
     elif address.is_link_local:
         yield invalid(path, text, "may not be in the link-local range (169.254.0.0/16, fe80::/10)")
-    elif _is_local_multicast(address.packed):
+    elif is_local_multicast(address):
         yield invalid(path, text, "may not be in the link-local multicast range (224.0.0.0/24, ff02::/10)")
-
-
-def _is_local_multicast(octets: bytes) -> bool:
-    return octets[:3] == b"\xe0\0\0" if len(octets) == 4 else (octets[0], octets[1] & 0x0F) == (0xFF, 2)
 
 
 def ip_warnings(path: str, text: str) -> Iterator[str]:

@@ -11,7 +11,7 @@ COUNTED_RESOURCES = frozenset(
     {"pods", "resourcequotas", "services", "replicationcontrollers", "secrets", "configmaps"}
     | {"persistentvolumeclaims", "services.nodeports", "services.loadbalancers"}
 )
-_STANDARD_RESOURCES = COUNTED_RESOURCES | {
+STANDARD_RESOURCES = COUNTED_RESOURCES | {
     *(f"{prefix}{name}" for prefix in ("", "requests.", "limits.") for name in CONTAINER_RESOURCES),
     "storage",
     "requests.storage",
@@ -35,7 +35,7 @@ def can_overcommit(name: str) -> bool:
 def validate_resource_name(name: str, path: str) -> Errors:
     if qualified_name(name):
         yield from follows(qualified_name, path, name)
-    elif "/" not in name and name not in _STANDARD_RESOURCES and not is_huge_pages(name.removeprefix("requests.")):
+    elif "/" not in name and name not in STANDARD_RESOURCES and not is_huge_pages(name.removeprefix("requests.")):
         yield invalid(path, name, "must be a standard resource type or fully qualified")
 
 

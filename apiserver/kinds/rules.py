@@ -56,12 +56,8 @@ def validate_label_selector(selector: Object | None, path: str) -> Errors:
     if not selector:
         return
     yield from validate_labels(selector.get("matchLabels", {}), f"{path}.matchLabels")
-    for index, expression in enumerate(selector.get("matchExpressions", ())):
-        here, operator, values = (
-            f"{path}.matchExpressions[{index}]",
-            expression["operator"],
-            expression.get("values", ()),
-        )
+    for here, expression in each(selector, "matchExpressions", path):
+        operator, values = expression["operator"], expression.get("values", ())
         if operator not in ("In", "NotIn", "Exists", "DoesNotExist"):
             yield invalid(f"{here}.operator", operator, "not a valid selector operator")
         elif operator in ("In", "NotIn") and not values:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
 
-from .names import dns_label, dns_subdomain
+from .names import Rule, dns_label, dns_subdomain
 from .times import parse_duration
 
 _UUID = "(?i)[0-9a-f]{8}-?[0-9a-f]{4}-?%s[0-9a-f]{3}-?%s[0-9a-f]{3}-?[0-9a-f]{12}"
@@ -74,6 +74,16 @@ def is_uri(text: str) -> bool:
     has_sound_host = _matches(r"(.*@)?(\[.*\]|[^ :]*)(:\d*)?")(url.netloc)
     has_sound_escapes = not re.search("%(?![0-9a-fA-F]{2})", url.path)
     return bool(url.scheme or text.startswith("/")) and has_sound_host and has_sound_escapes
+
+
+def is_local_multicast(address: ipaddress.IPv4Address | ipaddress.IPv6Address) -> bool:
+    octets = address.packed
+    return octets[:3] == b"\xe0\0\0" if address.version == 4 else (octets[0], octets[1] & 0x0F) == (0xFF, 2)
+
+
+def as_prefix(rule: Rule) -> Rule:
+    """The rule for the start of a generated name, which may end with a dash."""
+    return lambda text: rule(text[:-2] + "a" if len(text) > 1 and text.endswith("-") else text)
 
 
 def _is_date(text: str) -> bool:

@@ -99,6 +99,9 @@ def check_life(pair, example):
     failures = disagreements(pair, sends.items())
     with stored(pair, resource, example.obj, example.status):
         sends = {"update without a version": put, "delete": deleting(), "orphan": deleting(propagationPolicy="Orphan")}
+        if example.status:
+            bare_status = {"metadata": example.obj["metadata"], "status": example.status}
+            sends["status without a spec"] = updating(resource, bare_status, "status", **dry)
         sends["new label"] = patching(resource, name, {"metadata": {"labels": {"new": "label"}}}, **dry)
         failures += disagreements(pair, sends.items())
         assert not failures, "\n".join(failures)

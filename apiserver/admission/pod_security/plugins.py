@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping
 from minik8s.api.objects import Key, Object, dig, labels_of, name_of
 from minik8s.api.resources import NAMESPACES, PODS
 
+from ...kinds.workloads.podspec.parts import containers_of
 from ...registry.call import Call
 from ...registry.invalid import refuse_if_invalid
 from ..chain import Attempt, Plugin
 from ..refusal import refusal
-from .standard import LEVELS, Standard, enforced, label_errors, warned_of
+from .standard import LEVELS, Standard, enforced, label_errors, names_a_level, warned_of
 from .subject import plural
 
 MOST_PODS = 3000
@@ -28,6 +29,8 @@ class PodSecurity(Plugin):
 
     def validate(self, attempt: Attempt) -> None:
         labels, pod = _namespace_labels(attempt.call), attempt.obj
+        if not names_a_level(labels):
+            return
         # A pod that is older than the policy can still be labelled or released, as long as it runs nothing new.
         if attempt.old and _images(attempt.old) == _images(pod):
             return
@@ -67,8 +70,7 @@ def _namespace_labels(call: Call) -> Mapping[str, str]:
 
 
 def _images(pod: Object) -> list[tuple[str, str]]:
-    lists = ("initContainers", "containers", "ephemeralContainers")
-    return [(container["name"], container.get("image")) for name in lists for container in pod["spec"].get(name) or ()]
+    return [(container["name"], container.get("image", "")) for container in containers_of(pod["spec"])]
 
 
 def _verdict(standard: Standard, pod: Object) -> str | None:

@@ -33,6 +33,10 @@ class Standard(NamedTuple):
         return [violation for check in checks for violation in check(subject)]
 
 
+def names_a_level(labels: Mapping[str, str]) -> bool:
+    return f"{PREFIX}enforce" in labels or f"{PREFIX}warn" in labels
+
+
 def enforced(labels: Mapping[str, str]) -> Standard:
     return _standard(labels, "enforce", Standard())
 

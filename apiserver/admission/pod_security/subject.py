@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 from minik8s.api.objects import Object, dig
 
+from ...kinds.workloads.podspec.parts import containers_of
+
 
 class Violation(NamedTuple):
     reason: str
@@ -28,8 +30,7 @@ class Subject:
     def __init__(self, pod: Object, minor: int) -> None:
         self.spec, self.minor = pod["spec"], minor
         self.annotations: Object = pod["metadata"].get("annotations", {})
-        lists = ("initContainers", "containers", "ephemeralContainers")
-        self.containers: list[Object] = [container for name in lists for container in self.spec.get(name) or ()]
+        self.containers = containers_of(self.spec)
 
     @property
     def is_windows(self) -> bool:

@@ -115,10 +115,8 @@ class SigningRequestStrategy(Strategy):
 
 
 def _stamp(call: Call, csr: Object, old: Object) -> None:
-    now, since = (
-        call.registry.timestamp(),
-        {(c["type"], c["status"]): c["lastTransitionTime"] for c in _conditions(old)},
-    )
+    now = call.registry.timestamp()
+    since = {(c["type"], c["status"]): c["lastTransitionTime"] for c in _conditions(old)}
     for condition in _conditions(csr):
         condition["lastUpdateTime"] = condition["lastUpdateTime"] or now
         unchanged = since.get((condition["type"], condition["status"]))

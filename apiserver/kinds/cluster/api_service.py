@@ -11,6 +11,7 @@ from ...registry.metadata import follows
 from ...registry.strategy import Strategy
 from ...schema.defaults import default_values
 from ..rules import each, if_set, needs, one_of
+from .webhooks import validate_service_port
 
 default_values("apiregistration.v1.ServiceReference", port=443)
 
@@ -66,7 +67,6 @@ def _connection_errors(spec: Object) -> Errors:
             yield invalid("spec.insecureSkipTLSVerify", True, "local APIs may not have insecureSkipTLSVerify")
         return
     yield from needs(service, "spec.service", "namespace", "name")
-    if not 1 <= service["port"] <= 65535:
-        yield invalid("spec.service.port", service["port"], "port is not valid: must be between 1 and 65535, inclusive")
+    yield from validate_service_port(service, "spec.service")
     if "insecureSkipTLSVerify" in spec and "caBundle" in spec:
         yield invalid("spec.insecureSkipTLSVerify", True, "may not be true if caBundle is present")

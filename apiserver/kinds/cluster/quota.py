@@ -7,17 +7,10 @@ from minik8s.api.objects import Object
 from ...registry.columns import AGE, NAME, Column
 from ...registry.invalid import Errors, invalid, required
 from ...registry.strategy import Strategy
-from ..resource_rules import (
-    CONTAINER_RESOURCES,
-    COUNTED_RESOURCES,
-    is_huge_pages,
-    validate_resource_amount,
-    validate_resource_name,
-)
+from ..resource_rules import STANDARD_RESOURCES, is_huge_pages, validate_resource_amount, validate_resource_name
 
 _COMPUTE = {f"{prefix}{name}" for prefix in ("", "requests.", "limits.") for name in ("cpu", "memory")}
-_STANDARD = COUNTED_RESOURCES | {f"{p}{n}" for p in ("", "requests.", "limits.") for n in CONTAINER_RESOURCES}
-_STANDARD |= {"requests.storage"}
+_STANDARD = STANDARD_RESOURCES - {"storage"}
 _OF_PODS = _COMPUTE | {"pods"}
 # The standard resources that a quota with each scope may limit.
 _SCOPES: Mapping[str, Collection[str]] = {

@@ -77,9 +77,13 @@ def validate_client_config(config: Object, path: str) -> Errors:
         for name, blamed in (("name", "namespace"), ("namespace", "name")):  # the real server swaps them
             if not service[name]:
                 yield required(f"{here}.{blamed}", f"service {name} is required")
-        if not 1 <= service["port"] <= 65535:
-            yield invalid(f"{here}.port", service["port"], "port is not valid: must be between 1 and 65535, inclusive")
+        yield from validate_service_port(service, here)
         yield from _path_errors(service.get("path", ""), f"{here}.path")
+
+
+def validate_service_port(service: Object, path: str) -> Errors:
+    if not 1 <= service["port"] <= 65535:
+        yield invalid(f"{path}.port", service["port"], "port is not valid: must be between 1 and 65535, inclusive")
 
 
 def _url_errors(text: str, path: str) -> Errors:

@@ -10,7 +10,7 @@ from ...registry.invalid import Errors, required
 from ...registry.strategy import Strategy
 from ...schema.defaults import default_values
 from ..address_rules import ip_warnings, validate_endpoint_ip, validate_ip
-from ..cells import NONE, first_few
+from ..cells import FEW, NONE, first_few
 from ..rules import PROTOCOLS, each, if_set, one_of, port_number
 
 default_values("core.v1.EndpointPort", protocol="TCP")
@@ -22,12 +22,15 @@ def _addresses(subset: Object, path: str) -> Iterator[tuple[str, Object]]:
 
 
 def _backends(endpoints: Object) -> str:
-    shown: list[str] = []
+    """There is one for each port at each address, so all are counted but only the first are spelled out."""
+    first: list[str] = []
+    count = 0
     for subset in endpoints.get("subsets", ()):
-        ips = [address["ip"] for address in subset.get("addresses", ())]
-        hosts = [f"[{ip}]" if ":" in ip else ip for ip in ips]
-        shown += [f"{host}:{port['port']}" for port in subset["ports"] for host in hosts] if "ports" in subset else ips
-    return first_few(shown, "" if "subsets" in endpoints else NONE)
+        ips, ports = [address["ip"] for address in subset.get("addresses", ())], subset.get("ports")
+        hosts = [f"[{ip}]" if ":" in ip else ip for ip in ips[:FEW]]
+        first += [f"{host}:{port['port']}" for port in ports[:FEW] for host in hosts] if ports else ips[:FEW]
+        count += len(ips) * len(ports or [None])
+    return first_few(first, "" if "subsets" in endpoints else NONE, count)
 
 
 def validate_port(port: Object, path: str, *, one_of_several: bool) -> Errors:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from minik8s.api.names import dns_1035_label, dns_label, dns_subdomain, path_segment, pattern_rule
 from minik8s.api.objects import Object, annotations_of
 
+from ...admission.default_ingress_class import LEGACY_CLASS
 from ...registry.columns import AGE, NAME, Column
 from ...registry.invalid import Errors, forbidden, invalid, required
 from ...registry.metadata import follows
@@ -15,7 +16,6 @@ from ..cells import NONE, first_few
 from ..rules import domain_prefixed_path, each, if_set, immutable, must_follow, no_longer, one_of, port_or_name
 from .load_balancer import balancer_addresses, validate_ingress_point
 
-_CLASS_ANNOTATION = "kubernetes.io/ingress.class"
 _PATH_TYPES = ("Exact", "ImplementationSpecific", "Prefix")
 _LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
 _wildcard_host = pattern_rule(
@@ -51,10 +51,10 @@ class IngressStrategy(Strategy):
 
     def validate(self, obj: Object) -> Errors:
         yield from _spec_errors(obj["spec"])
-        annotated = annotations_of(obj).get(_CLASS_ANNOTATION)
+        annotated = annotations_of(obj).get(LEGACY_CLASS)
         if annotated is not None and obj["spec"].get("ingressClassName", annotated) != annotated:
             detail = "must match `ingressClassName` when both are specified"
-            yield invalid(f"annotations.{_CLASS_ANNOTATION}", annotated, detail)
+            yield invalid(f"annotations.{LEGACY_CLASS}", annotated, detail)
 
     def validate_update(self, obj: Object, old: Object) -> Errors:
         return _spec_errors(obj["spec"])
@@ -64,8 +64,8 @@ class IngressStrategy(Strategy):
             yield from validate_ingress_point(point, path)
 
     def warnings(self, obj: Object, old: Object | None) -> Iterator[str]:
-        if old is None and _CLASS_ANNOTATION in annotations_of(obj) and "ingressClassName" not in obj["spec"]:
-            yield f"annotation \"{_CLASS_ANNOTATION}\" is deprecated, please use 'spec.ingressClassName' instead"
+        if old is None and LEGACY_CLASS in annotations_of(obj) and "ingressClassName" not in obj["spec"]:
+            yield f"annotation \"{LEGACY_CLASS}\" is deprecated, please use 'spec.ingressClassName' instead"
 
 
 def _spec_errors(spec: Object) -> Errors:

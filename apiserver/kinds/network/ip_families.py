@@ -2,9 +2,9 @@
 
 from minik8s.api.objects import Object
 
-from ...registry.invalid import Errors, duplicate, invalid
+from ...registry.invalid import Errors, invalid
 from ..address_rules import family_of, validate_ip
-from ..rules import one_of
+from ..rules import distinct, each, one_of
 from .service_types import is_headless
 
 _FAMILIES = ("IPv4", "IPv6")
@@ -42,8 +42,7 @@ def _malformed(spec: Object) -> Errors:
         yield invalid("spec.clusterIPs", addresses, "first value must match `clusterIP`")
     for index, family in enumerate(families):
         yield from one_of(f"spec.ipFamilies[{index}]", family, _FAMILIES)
-        if families.index(family) < index:
-            yield duplicate(f"spec.ipFamilies[{index}]", family)
+    yield from distinct(each(spec, "ipFamilies", "spec"))
     yield from one_of(
         "spec.ipFamilyPolicy", spec["ipFamilyPolicy"], ("PreferDualStack", "RequireDualStack", "SingleStack")
     )

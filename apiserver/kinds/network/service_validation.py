@@ -126,7 +126,9 @@ def validate_service_status(service: Object) -> Errors:
         return
     for path, point in each(service["status"]["loadBalancer"], "ingress", "status.loadBalancer"):
         yield from validate_ingress_point(point, path)
-        if "ip" in point:
+        if "ip" in point and "ipMode" not in point:  # the default needs the type, which a status write may leave out
+            yield required(f"{path}.ipMode", "must be specified when `ip` is set")
+        elif "ip" in point:
             yield from one_of(f"{path}.ipMode", point["ipMode"], ("Proxy", "VIP"))
         elif "ipMode" in point:
             yield forbidden(f"{path}.ipMode", "may not be specified when `ip` is not set")

@@ -10,6 +10,7 @@ from ...registry.metadata import follows
 from ...registry.strategy import Strategy, field_at
 from ...schema.defaults import default_values
 from ..cells import NONE, UNSET
+from ..field_rules import token_lifetime
 from ..resource_rules import non_negative_quantity
 from ..rules import (
     distinct,
@@ -77,9 +78,8 @@ class CSIDriverStrategy(Strategy):
         requests = list(each(spec, "tokenRequests", "spec"))
         yield from distinct((f"{path}.audience", request["audience"]) for path, request in requests)
         for path, request in requests:
-            if not 600 <= (seconds := request.get("expirationSeconds", 600)) <= 2**32:
-                bound = "less than 10 minutes" if seconds < 600 else "larger than 2^32 seconds"
-                yield invalid(f"{path}.expirationSeconds", seconds, f"may not specify a duration {bound}")
+            if "expirationSeconds" in request:
+                yield from token_lifetime(f"{path}.expirationSeconds", request["expirationSeconds"])
         for mode in spec["volumeLifecycleModes"]:
             yield from one_of("spec.volumeLifecycleModes", mode, ("Persistent", "Ephemeral"))
 

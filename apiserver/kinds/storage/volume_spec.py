@@ -12,9 +12,8 @@ from ..field_rules import no_backsteps
 from ..rules import if_set, must_follow, needs, one_of, validate_driver_name
 from ..scheduling_rules import validate_node_selector
 from .claim_spec import VOLUME_MODES, validate_access_modes
-from .disks import DISK_SOURCES
+from .disks import DISK_SOURCES, SPELLED_IN_ERRORS
 
-_REPORTED_AS = {"gcePersistentDisk": "persistentDisk"}
 _CSI_SECRETS = (
     "controllerPublishSecretRef",
     "controllerExpandSecretRef",
@@ -41,7 +40,7 @@ def validate_volume_spec(spec: Object, path: str, *, inline: bool = False) -> Er
     if not sources:
         yield required(path, "must specify a volume type")
     for name, source in sources[:1]:
-        yield from _source_errors(name, source, f"{path}.{_REPORTED_AS.get(name, name)}")
+        yield from _source_errors(name, source, f"{path}.{SPELLED_IN_ERRORS.get(name, name)}")
     for name, _ in sources[1:]:
         yield forbidden(f"{path}.{name}", "may not specify more than 1 volume type")
     if policy == "Recycle" and "hostPath" in spec and posixpath.normpath(spec["hostPath"]["path"]) == "/":

@@ -46,14 +46,17 @@ class Workload(Strategy):
         self.drop_gated_fields(obj)
 
     def spec_changed(self, obj: Object, old: Object) -> bool:
-        return not same(obj[self.template_path[0]], old[self.template_path[0]])
+        return self._body_changed(obj, old)
+
+    def _body_changed(self, obj: Object, old: Object) -> bool:
+        """The body is the spec or, in a PodTemplate, the template."""
+        body = self.template_path[0]
+        return not same(obj[body], old[body])
 
     def warnings(self, obj: Object, old: Object | None) -> Iterator[str]:
         if old is None and self.names_pods:
             yield from hostname_warnings(obj, "Pod names and hostnames")
-        if (template := self.template(obj)) and (
-            old is None or not same(obj[self.template_path[0]], old[self.template_path[0]])
-        ):
+        if (template := self.template(obj)) and (old is None or self._body_changed(obj, old)):
             yield from pod_warnings(template, ".".join(self.template_path) + ".")
 
 
@@ -146,9 +149,8 @@ def container_columns(template_path: tuple[str, ...] = TEMPLATE, priority: int =
             c.get(field, "") for c in dig(obj, *template_path, "spec", "containers", default=())
         )
 
-    return Column("Containers", listing("name"), priority=priority), Column(
-        "Images", listing("image"), priority=priority
-    )
+    names = Column("Containers", listing("name"), priority=priority)
+    return names, Column("Images", listing("image"), priority=priority)
 
 
 SELECTOR = Column("Selector", lambda obj: format_label_selector(obj["spec"].get("selector")) or NONE, priority=1)

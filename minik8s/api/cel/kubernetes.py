@@ -9,7 +9,7 @@ from ipaddress import IPv4Address, IPv4Interface, IPv6Address, IPv6Interface, ip
 from typing import Any
 from urllib.parse import SplitResult, parse_qs, quote, urlsplit
 
-from ..formats import FORMATS, is_uri, parses
+from ..formats import FORMATS, as_prefix, is_local_multicast, is_uri, parses
 from ..names import Rule, dns_1035_label, dns_label, dns_subdomain, label_value, qualified_name
 from ..quantity import parse_quantity
 from .overloads import Table
@@ -59,11 +59,6 @@ def _range(text: str) -> Range:
     return ip_interface(text)
 
 
-def _is_local_multicast(address: Address) -> bool:
-    octets = address.packed
-    return octets[:3] == b"\xe0\0\0" if address.version == 4 else (octets[0], octets[1] & 0x0F) == (0xFF, 2)
-
-
 def _is_global_unicast(address: Address) -> bool:
     special = address.is_unspecified, address.is_loopback, address.is_multicast, address.is_link_local
     return not any(special) and str(address) != "255.255.255.255"
@@ -84,10 +79,6 @@ def _semver(text: str, normalize: bool = False) -> Semver:
     return Semver(int(match[1]), int(match[2]), int(match[3]), not match[4], words)
 
 
-def _as_prefix(rule: Rule) -> Rule:
-    return lambda text: rule(text[:-2] + "a" if len(text) > 1 and text.endswith("-") else text)
-
-
 def _in_format(name: str) -> Rule:
     return lambda text: () if FORMATS[name](text) else (f"invalid {name}",)
 
@@ -95,7 +86,7 @@ def _in_format(name: str) -> Rule:
 _NAMES = {"dns1123Label": dns_label, "dns1123Subdomain": dns_subdomain, "dns1035Label": dns_1035_label}
 _RULES: dict[str, Callable[[str], tuple[str, ...]]] = {
     **_NAMES,
-    **{f"{name}Prefix": _as_prefix(rule) for name, rule in _NAMES.items()},
+    **{f"{name}Prefix": as_prefix(rule) for name, rule in _NAMES.items()},
     **{name: _in_format(name) for name in ("uri", "uuid", "byte", "date", "datetime")},
     "qualifiedName": qualified_name,
     "labelValue": label_value,
@@ -138,7 +129,7 @@ FUNCTIONS: Table = {
     "IP.isUnspecified() -> bool": lambda address: address.is_unspecified,
     "IP.isLoopback() -> bool": lambda address: address.is_loopback,
     "IP.isLinkLocalUnicast() -> bool": lambda address: address.is_link_local,
-    "IP.isLinkLocalMulticast() -> bool": _is_local_multicast,
+    "IP.isLinkLocalMulticast() -> bool": is_local_multicast,
     "IP.isGlobalUnicast() -> bool": _is_global_unicast,
     "cidr(string) -> CIDR": _range,
     "isCIDR(string) -> bool": parses(_range),

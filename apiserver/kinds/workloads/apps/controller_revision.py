@@ -6,13 +6,8 @@ from ....registry.columns import AGE, NAME, Column
 from ....registry.invalid import Errors, required
 from ....registry.strategy import Strategy
 from ...cells import NONE
-from ...rules import (
-    immutable,
-    non_negative,
-)
-from ..workload import (
-    count_at,
-)
+from ...rules import immutable, non_negative
+from ..workload import count_at
 
 
 def _controller(revision: Object) -> str:

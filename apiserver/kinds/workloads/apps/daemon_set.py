@@ -8,9 +8,7 @@ from ....registry.invalid import Errors, invalid, required, unsupported
 from ....registry.subresources import put_back
 from ....schema.defaults import default_values, defaults_for
 from ...cells import pairs
-from ...rules import (
-    immutable,
-)
+from ...rules import immutable
 from ..sameness import same
 from ..workload import (
     SELECTOR,

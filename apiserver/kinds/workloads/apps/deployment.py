@@ -9,9 +9,7 @@ from ....registry.invalid import Errors, forbidden, invalid, unsupported
 from ....registry.kind import Kind
 from ....registry.subresources import Status, put_back
 from ....schema.defaults import default_values, defaults_for
-from ...rules import (
-    immutable,
-)
+from ...rules import immutable
 from ..workload import (
     SELECTOR,
     Workload,

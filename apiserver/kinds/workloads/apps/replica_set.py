@@ -9,10 +9,7 @@ from ....registry.strategy import field_at
 from ....registry.subresources import Scale
 from ....schema.defaults import default_values, defaults_for
 from ...cells import pairs
-from ...rules import (
-    immutable,
-    needs,
-)
+from ...rules import immutable, needs
 from ..workload import (
     SELECTOR,
     Workload,

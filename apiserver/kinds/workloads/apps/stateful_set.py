@@ -8,11 +8,7 @@ from minik8s.api.objects import Object
 from ....registry.columns import AGE, NAME, Column
 from ....registry.invalid import Errors, forbidden, invalid
 from ....schema.defaults import default_values, defaults_for
-from ...rules import (
-    each,
-    if_set,
-    one_of,
-)
+from ...rules import each, if_set, one_of
 from ...storage.claim_spec import validate_claim_spec
 from ..podspec.spec import validate_template
 from ..podspec.warnings import claim_warnings
@@ -71,11 +67,9 @@ def _validate_update_strategy(strategy: Object) -> Errors:
 
 def _with_claims(spec: Object) -> Object:
     """The template as its pods will have it: with a volume for each claim, in place of any of that name."""
-    template, names = (
-        spec["template"],
-        [claim["metadata"].get("name", "") for claim in spec.get("volumeClaimTemplates", ())],
-    )
-    volumes = [{"name": name, "persistentVolumeClaim": {"claimName": name}} for name in dict.fromkeys(names)]
+    template, claims = spec["template"], spec.get("volumeClaimTemplates", ())
+    names = dict.fromkeys(claim["metadata"].get("name", "") for claim in claims)
+    volumes = [{"name": name, "persistentVolumeClaim": {"claimName": name}} for name in names]
     volumes += [volume for volume in template["spec"].get("volumes", ()) if volume["name"] not in names]
     return {
         "metadata": template["metadata"],

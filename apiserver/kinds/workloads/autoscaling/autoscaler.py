@@ -15,16 +15,8 @@ from ....schema.defaults import defaults_for
 from ...cells import UNKNOWN
 from ...field_rules import choices
 from ...resource_rules import validate_container_resource_name
-from ...rules import (
-    each,
-    if_set,
-    must_follow,
-    one_of,
-)
-from ..workload import (
-    count_at,
-    counts,
-)
+from ...rules import each, if_set, must_follow, one_of
+from ..workload import count_at, counts
 
 
 def cpu_metric(utilization: int) -> Object:

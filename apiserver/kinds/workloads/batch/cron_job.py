@@ -12,15 +12,8 @@ from ....registry.invalid import Errors, invalid, required, unsupported
 from ....registry.strategy import field_at
 from ....schema.defaults import default_values
 from ...cells import NONE
-from ...rules import (
-    if_set,
-    one_of,
-)
-from ..workload import (
-    Workload,
-    container_columns,
-    counts,
-)
+from ...rules import if_set, one_of
+from ..workload import Workload, container_columns, counts
 from .job_spec import validate_job_spec
 
 default_values(

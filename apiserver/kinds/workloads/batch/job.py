@@ -11,18 +11,9 @@ from ....registry.columns import AGE, NAME, Column, since
 from ....registry.invalid import Errors, invalid, required
 from ....registry.strategy import field_at
 from ....schema.defaults import default_values, defaults_for
-from ...rules import (
-    immutable,
-    validate_label_selector,
-)
+from ...rules import immutable, validate_label_selector
 from ..sameness import same, without
-from ..workload import (
-    SELECTOR,
-    Workload,
-    container_columns,
-    is_malformed,
-    validate_selected_labels,
-)
+from ..workload import SELECTOR, Workload, container_columns, is_malformed, validate_selected_labels
 from .job_spec import is_indexed, validate_job_spec
 from .job_status import validate_job_status
 

@@ -8,19 +8,10 @@ from minik8s.api.objects import Object
 from ....registry.invalid import NO_VALUE, Errors, invalid, required, show
 from ....registry.metadata import follows
 from ...field_rules import choices
-from ...rules import (
-    at_most,
-    distinct,
-    domain_prefixed_path,
-    each,
-    no_longer,
-    one_of,
-)
+from ...rules import at_most, distinct, domain_prefixed_path, each, no_longer, one_of
 from ..podspec.parts import LASTING, containers_of
 from ..podspec.spec import validate_template
-from ..workload import (
-    counts,
-)
+from ..workload import counts
 
 _MOST_PARALLEL, _MOST_WITH_MANY_COMPLETIONS = 100_000, 10_000
 _COUNTS = (

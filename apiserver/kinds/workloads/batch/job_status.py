@@ -7,12 +7,8 @@ from minik8s.api.conditions import is_true
 from minik8s.api.objects import Object
 
 from ....registry.invalid import NO_VALUE, Errors, duplicate, invalid, required
-from ...rules import (
-    each,
-)
-from ..workload import (
-    counts,
-)
+from ...rules import each
+from ..workload import counts
 from .job_spec import is_indexed, parse_indexes
 
 _EXCLUSIVE = (

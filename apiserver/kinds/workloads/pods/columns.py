@@ -99,8 +99,10 @@ def _restarts(pod: Object) -> str:
 
 
 def _readiness_gates(pod: Object) -> str:
-    gates = pod["spec"].get("readinessGates")
-    return f"{sum(is_true(pod, gate['conditionType']) for gate in gates)}/{len(gates)}" if gates else NONE
+    if not (gates := pod["spec"].get("readinessGates")):
+        return NONE
+    states = {condition["type"]: condition["status"] for condition in reversed(conditions_of(pod))}
+    return f"{sum(states.get(gate['conditionType']) == 'True' for gate in gates)}/{len(gates)}"
 
 
 COLUMNS = (

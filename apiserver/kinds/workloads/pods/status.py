@@ -55,20 +55,22 @@ def _validate_observed(holder: Object, path: str) -> Errors:
         yield invalid(f"{path}.observedGeneration", holder["observedGeneration"], "must be a non-negative integer")
 
 
-def _may_restart(spec: Object, which: str, ended: Object) -> bool:
-    if which == "ephemeralContainerStatuses":
-        return False
-    if which == "initContainerStatuses" and any(
-        container["name"] == ended["name"] and is_sidecar(container) for container in spec.get("initContainers", ())
-    ):
-        return True
-    policy = spec["restartPolicy"]
-    return bool(policy == "Always" or (policy == "OnFailure" and ended["state"]["terminated"]["exitCode"]))
+def _ended_for_good(spec: Object, status: Object, which: str) -> set[str]:
+    """The names of the containers in one list of statuses that have ended and will not be restarted."""
+    policy = "Never" if which == "ephemeralContainerStatuses" else spec["restartPolicy"]
+    ended = {
+        container["name"]
+        for container in status.get(which, ())
+        if (end := container["state"].get("terminated"))
+        and (policy == "Never" or (policy == "OnFailure" and not end["exitCode"]))
+    }
+    if ended and which == "initContainerStatuses":
+        ended -= {container["name"] for container in spec.get("initContainers", ()) if is_sidecar(container)}
+    return ended
 
 
 def _validate_containers(pod: Object, before: Object, which: str) -> Errors:
-    ended = [status for status in before.get(which, ()) if "terminated" in status["state"]]
-    final = {status["name"] for status in ended if not _may_restart(pod["spec"], which, status)}
+    final = _ended_for_good(pod["spec"], before, which)
     for here, status in each(pod["status"], which, "status"):
         if status["name"] in final and "terminated" not in status["state"]:
             yield forbidden(f"{here}.state", "may not be transitioned to non-terminated state")

@@ -41,16 +41,20 @@ def validate_spec_changes(spec: Object, old: Object) -> Errors:
         yield from deadline_errors
         if "activeDeadlineSeconds" in spec:
             return
-    tolerations = [without(toleration, "tolerationSeconds") for toleration in spec.get("tolerations", ())]
-    if any(without(toleration, "tolerationSeconds") not in tolerations for toleration in old.get("tolerations", ())):
+    if not _tolerated(old) <= _tolerated(spec):
         yield forbidden("spec.tolerations", "existing toleration can not be modified except its tolerationSeconds")
+    old_gates = {gate["name"] for gate in old.get("schedulingGates", ())}
     for here, gate in each(spec, "schedulingGates", "spec"):
-        if gate not in old.get("schedulingGates", ()):
+        if gate["name"] not in old_gates:
             yield forbidden(f"{here}.name", f"only deletion is allowed, but found new scheduling gate '{gate['name']}'")
     if gated := "schedulingGates" in old:
         yield from _validate_narrowing(spec, old)
     if not same(fixed := _fixed_part(spec, gated), old_fixed := _fixed_part(old, gated)):
         yield forbidden("spec", f"{_ONLY}\n{difference(old_fixed, fixed)}")
+
+
+def _tolerated(spec: Object) -> set[frozenset[tuple[str, str]]]:
+    return {frozenset(without(toleration, "tolerationSeconds").items()) for toleration in spec.get("tolerations", ())}
 
 
 def _validate_deadline(deadline: int | None, old: int | None) -> Errors:

@@ -29,6 +29,7 @@ def profile_named(text: str) -> Object | None:
 
 
 def validate_pod_annotations(annotations: Mapping[str, str], path: str, spec: Object, spec_path: str) -> Errors:
+    container_names = {container["name"] for container in containers_of(spec)}
     for key, value in annotations.items():
         if key == MIRROR and "nodeName" not in spec:
             yield invalid(f"{path}[{key}]", value, "must set spec.nodeName if mirror pod annotation is set")
@@ -42,7 +43,7 @@ def validate_pod_annotations(annotations: Mapping[str, str], path: str, spec: Ob
             elif value not in _PROFILE_TYPES:
                 yield invalid(f"{path}.{key}", value, "must be a valid seccomp profile")
         elif key.startswith(APP_ARMOR):
-            yield from _validate_app_armor(key.removeprefix(APP_ARMOR), value, f"{path}[{key}]", spec)
+            yield from _validate_app_armor(key.removeprefix(APP_ARMOR), value, f"{path}[{key}]", container_names)
     if any(key.startswith((APP_ARMOR, CONTAINER_SECCOMP, POD_SECCOMP)) for key in annotations):
         yield from _validate_agreement(annotations, spec, spec_path)
 
@@ -62,8 +63,8 @@ def _validate_tolerations(text: str, path: str) -> Errors:
         yield from validate_tolerations(spec.get("tolerations", ()), f"{path}.{_TOLERATIONS}")
 
 
-def _validate_app_armor(container_name: str, value: str, path: str, spec: Object) -> Errors:
-    if all(container["name"] != container_name for container in containers_of(spec)):
+def _validate_app_armor(container_name: str, value: str, path: str, known: set[str]) -> Errors:
+    if container_name not in known:
         yield invalid(path, container_name, "container not found")
     if value and (value == "docker/default" or not profile_named(value)):
         yield invalid(path, value, f'invalid AppArmor profile name: "{value}"')

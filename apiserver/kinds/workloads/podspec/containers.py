@@ -14,7 +14,7 @@ from .env import validate_env, validate_env_from
 from .mounts import validate_devices, validate_mounts
 from .parts import LASTING, containers_of
 from .probes import PROBES, validate_lifecycle, validate_probe
-from .resources import validate_amounts, validate_claim_uses
+from .resources import claim_names, validate_amounts, validate_claim_uses
 from .security import validate_container_security
 
 Volumes = Mapping[str, Object]
@@ -31,18 +31,21 @@ def validate_containers(spec: Object, path: str, volumes: Volumes) -> Errors:
     if not spec["containers"]:
         yield required(f"{path}.containers")
     names: set[str] = set()
+    claims = claim_names(spec)
     for sort, validate_sort in _SORTS.items():
         for here, container in each(spec, sort, path) if sort in spec else ():
-            yield from _validate_common(container, here, spec, volumes)
+            yield from _validate_common(container, here, spec, volumes, claims)
             if container["name"] in names:
                 yield duplicate(f"{here}.name", container["name"])
             names.add(container["name"])
             yield from validate_sort(container, here, spec)
         if sort == "containers":
             yield from _validate_host_ports(each(spec, sort, path))
+    if "ephemeralContainers" in spec:
+        yield from _validate_targets(spec, path)
 
 
-def _validate_common(container: Object, path: str, spec: Object, volumes: Volumes) -> Errors:
+def _validate_common(container: Object, path: str, spec: Object, volumes: Volumes, claims: set[str]) -> Errors:
     yield from must_follow(dns_label, f"{path}.name", container["name"])
     if "image" not in container:
         yield required(f"{path}.image")
@@ -60,7 +63,7 @@ def _validate_common(container: Object, path: str, spec: Object, volumes: Volume
     if resources := container["resources"]:
         yield from validate_amounts(resources, f"{path}.resources")
     if "claims" in resources:
-        yield from validate_claim_uses(resources, f"{path}.resources", spec)
+        yield from validate_claim_uses(resources, f"{path}.resources", claims)
     if "resizePolicy" in container:
         yield from _validate_resize_policy(container["resizePolicy"], f"{path}.resizePolicy", spec)
     if "securityContext" in container:
@@ -130,10 +133,14 @@ def _validate_init(container: Object, path: str, spec: Object) -> Errors:
             yield forbidden(f"{path}.{name}", "may not be set for init containers without restartPolicy=Always")
 
 
+def _validate_targets(spec: Object, path: str) -> Errors:
+    names = {container["name"] for container in containers_of(spec, LASTING)}
+    for here, container in each(spec, "ephemeralContainers", path):
+        if (target := container.get("targetContainerName")) and target not in names:
+            yield not_found(f"{here}.targetContainerName", target)
+
+
 def _validate_ephemeral(container: Object, path: str, spec: Object) -> Errors:
-    target = container.get("targetContainerName")
-    if target and all(other["name"] != target for other in containers_of(spec, LASTING)):
-        yield not_found(f"{path}.targetContainerName", target)
     refused = [
         f"{path}.{name}" for name in _NOT_EPHEMERAL if name in container and (name != "resources" or container[name])
     ]

@@ -2,10 +2,11 @@
 
 from functools import partial
 
+from minik8s.api.formats import as_prefix
 from minik8s.api.names import dns_subdomain
 from minik8s.api.objects import Object
 
-from ....registry.invalid import Errors, invalid, required
+from ....registry.invalid import Errors, invalid
 from ....registry.metadata import follows
 from ...field_rules import Check
 from ...rules import config_key, each, if_set, must_follow
@@ -60,11 +61,7 @@ def validate_env_from(container: Object, path: str) -> Errors:
         yield from if_set(_variable_name, f"{here}.prefix", source.get("prefix"))
         given = [field for field in ("configMapRef", "secretRef") if field in source]
         for field in given:
-            if not (name := source[field].get("name")):
-                yield required(f"{here}.{field}.name")
-            else:  # checked like a generateName, so it may end with a dash
-                for complaint in dns_subdomain(name[:-2] + "a" if len(name) > 1 and name.endswith("-") else name):
-                    yield invalid(f"{here}.{field}.name", name, complaint)
+            yield from must_follow(as_prefix(dns_subdomain), f"{here}.{field}.name", source[field].get("name"))
         if len(given) != 1:
             yield invalid(
                 f"{path}.envFrom", "", _ONLY_ONE if given else "must specify one of: `configMapRef` or `secretRef`"

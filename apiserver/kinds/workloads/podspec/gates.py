@@ -3,7 +3,7 @@
 from minik8s.api.objects import Object
 from minik8s.api.pods import is_sidecar
 
-from .parts import containers_of
+from .parts import CONTAINER_LISTS, containers_of
 
 
 def drop_gated_fields(spec: Object) -> None:
@@ -14,16 +14,21 @@ def drop_gated_fields(spec: Object) -> None:
         for source in volume.get("projected", {}).get("sources") or ():
             source.pop("clusterTrustBundle", None)
             source.pop("podCertificate", None)
-    for container in containers_of(spec):
-        container.pop("restartPolicyRules", None)
-        if "restartPolicy" in container and not (is_sidecar(container) and container in spec.get("initContainers", ())):
-            del container["restartPolicy"]
-        lifecycle = container.get("lifecycle")
-        if lifecycle and lifecycle.pop("stopSignal", None) is not None and not lifecycle:
-            del container["lifecycle"]
-        for variable in container.get("env", ()):
-            if "valueFrom" in variable:
-                variable["valueFrom"].pop("fileKeyRef", None)
+    for sort in CONTAINER_LISTS:
+        for container in spec.get(sort) or ():
+            _drop_from_container(container, may_be_sidecar=sort == "initContainers")
+
+
+def _drop_from_container(container: Object, *, may_be_sidecar: bool) -> None:
+    container.pop("restartPolicyRules", None)
+    if not (may_be_sidecar and is_sidecar(container)):
+        container.pop("restartPolicy", None)
+    lifecycle = container.get("lifecycle")
+    if lifecycle and lifecycle.pop("stopSignal", None) is not None and not lifecycle:
+        del container["lifecycle"]
+    for variable in container.get("env", ()):
+        if "valueFrom" in variable:
+            variable["valueFrom"].pop("fileKeyRef", None)
 
 
 def _drop_image_volumes(spec: Object) -> None:

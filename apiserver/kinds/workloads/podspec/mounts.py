@@ -17,6 +17,7 @@ _PLAIN_FIELDS = frozenset({"name", "mountPath", "readOnly"})
 
 def validate_mounts(container: Object, path: str, volumes: Mapping[str, Object]) -> Errors:
     devices = {device["name"]: device["devicePath"] for device in container.get("volumeDevices", ())}
+    device_paths = set(devices.values())
     taken: set[str] = set()
     for here, mount in each(container, "volumeMounts", path):
         name, place = mount["name"], mount["mountPath"]
@@ -31,7 +32,7 @@ def validate_mounts(container: Object, path: str, volumes: Mapping[str, Object])
         taken.add(place)
         if name in devices:
             yield invalid(f"{here}.name", name, "must not already exist in volumeDevices")
-        if place in devices.values():
+        if place in device_paths:
             yield invalid(f"{here}.mountPath", place, "must not already exist as a path in volumeDevices")
         if not _PLAIN_FIELDS.issuperset(mount):
             if "subPath" in mount and "subPathExpr" in mount:
@@ -59,6 +60,7 @@ def _validate_options(mount: Object, path: str, container: Object) -> Errors:
 
 def validate_devices(container: Object, path: str, volumes: Mapping[str, Object]) -> Errors:
     mounts = {mount["name"]: mount["mountPath"] for mount in container.get("volumeMounts", ())}
+    mount_paths = set(mounts.values())
     names: set[str] = set()
     places: set[str] = set()
     for here, device in each(container, "volumeDevices", path):
@@ -80,5 +82,5 @@ def validate_devices(container: Object, path: str, volumes: Mapping[str, Object]
             places.add(place)
         if name in mounts:
             yield invalid(f"{here}.name", name, "must not already exist in volumeMounts")
-        if place in mounts.values():
+        if place in mount_paths:
             yield invalid(f"{here}.devicePath", place, "must not already exist as a path in volumeMounts")

@@ -33,8 +33,9 @@ def _validate_pod_affinity_term(term: Object, path: str) -> Errors:
     for namespace in term.get("namespaces", ()):
         yield from follows(dns_label, f"{path}.namespace", namespace)
     yield from _validate_label_keys(term, path)
+    mismatched = set(term.get("mismatchLabelKeys", ()))
     for here, key in each(term, "matchLabelKeys", path):
-        if key in term.get("mismatchLabelKeys", ()):
+        if key in mismatched:
             yield invalid(here, key, "exists in both matchLabelKeys and mismatchLabelKeys")
     if not term["topologyKey"]:
         yield required(f"{path}.topologyKey", "can not be empty")
@@ -49,13 +50,12 @@ def _validate_label_keys(term: Object, path: str) -> Errors:
         elif name in term:
             for here, key in each(term, name, path):
                 yield from follows(qualified_name, here, key)
-    if selector and (keys := term.get("matchLabelKeys")):
+    if selector and (positions := {key: index for index, key in enumerate(term.get("matchLabelKeys", ()))}):
         # A pod's keys have been merged into its selector by now, so a clash shows as a second mention.
         mentioned = set(selector.get("matchLabels", ()))
         for key in (expression["key"] for expression in selector.get("matchExpressions", ())):
-            if key in keys and key in mentioned:
-                index = len(keys) - 1 - keys[::-1].index(key)
-                yield invalid(f"{path}[{index}]", key, "exists in both matchLabelKeys and labelSelector")
+            if key in positions and key in mentioned:
+                yield invalid(f"{path}[{positions[key]}]", key, "exists in both matchLabelKeys and labelSelector")
             mentioned.add(key)
 
 

@@ -2,6 +2,7 @@
 
 from minik8s.api.objects import Object
 
+from ....admission.service_account import TOKEN_VOLUME
 from ....registry.invalid import Errors, forbidden, invalid, required
 from ...field_rules import descending, token_lifetime
 from ...rules import each, needs
@@ -54,6 +55,8 @@ def _validate_token(token: Object, path: str, volume_path: str) -> Errors:
 
 
 def validate_projected(volume: Object, path: str) -> Errors:
+    if volume == TOKEN_VOLUME:
+        return
     yield from _validate_mode(volume, path, "defaultMode")
     files: set[str] = set()
     for here, source in each(volume, "sources", path):

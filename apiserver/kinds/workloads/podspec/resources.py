@@ -70,20 +70,26 @@ def _is_whole_pages(amount: str, page_size: str) -> bool:
     return size > 0 and size.denominator == 1 and -(-milli(amount) // 1000) % size == 0
 
 
-def validate_claim_uses(resources: Object, path: str, spec: Object) -> Errors:
-    declared = sorted({claim["name"] for claim in spec.get("resourceClaims", ())} - {""})
-    used: set[tuple[str, str]] = set()
+def claim_names(spec: Object) -> set[str]:
+    return {claim["name"] for claim in spec.get("resourceClaims", ())} - {""}
+
+
+def validate_claim_uses(resources: Object, path: str, declared: set[str]) -> Errors:
+    used: dict[str, set[str]] = {}
     for here, claim in each(resources, "claims", path):
         name, request = claim["name"], claim.get("request", "")
         if not name:
             yield required(here)
             continue
         yield from if_set(dns_label, f"{here}.request", request or None)
-        if (name, "") in used or (name, request) in used or (not request and any(n == name for n, _ in used)):
-            yield duplicate(here, f"{name}/{request}" if request and (name, "") not in used else name)
-        used.add((name, request))
+        earlier = used.setdefault(name, set())
+        if "" in earlier or (earlier and not request):  # without a request, a use takes the whole claim
+            yield duplicate(here, name)
+        elif request in earlier:
+            yield duplicate(here, f"{name}/{request}")
+        earlier.add(request)
         if name not in declared:
-            known = f": {', '.join(declared)}" if declared else " which is empty"
+            known = f": {', '.join(sorted(declared))}" if declared else " which is empty"
             error = not_found(here, name)
             yield error._replace(message=f"{error.message}: must be one of the names in pod.spec.resourceClaims{known}")
 
@@ -123,7 +129,7 @@ def validate_pod_resources(spec: Object, path: str) -> Errors:
     if "claims" in resources:
         yield forbidden(f"{here}.claims", "claims may not be set for Resources at pod-level")
     yield from validate_amounts(resources, here, _validate_pod_resource_name)
-    yield from validate_claim_uses(resources, here, spec)
+    yield from validate_claim_uses(resources, here, claim_names(spec))
     for which in ("requests", "limits"):
         for name, total in container_totals(spec, which).items():
             amount = resources.get(which, {}).get(name)

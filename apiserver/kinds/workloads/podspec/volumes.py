@@ -11,7 +11,7 @@ from ....registry.metadata import validate_annotations, validate_labels
 from ...field_rules import Check, descending
 from ...rules import each, must_follow, needs
 from ...storage.claim_spec import validate_claim_spec
-from ...storage.disks import DISK_SOURCES, validate_inline_csi
+from ...storage.disks import DISK_SOURCES, SPELLED_IN_ERRORS, validate_inline_csi
 from .projections import validate_downward_api, validate_keyed, validate_projected
 
 
@@ -56,7 +56,6 @@ _PRECEDENCE = (
     *("azureDisk", "storageos", "projected", "scaleIO", "csi", "ephemeral"),
 )
 """Of two sources in one volume, the later in this order is the one refused."""
-_SPELLED_IN_ERRORS = {"gcePersistentDisk": "persistentDisk"}
 
 
 def sort_volumes(spec: Object, path: str, pod_name: str) -> tuple[dict[str, Object], list[FieldError]]:
@@ -79,7 +78,7 @@ def sort_volumes(spec: Object, path: str, pod_name: str) -> tuple[dict[str, Obje
 def _validate_volume(volume: Object, path: str, pod_name: str) -> Errors:
     first, *others = sorted(volume.keys() - {"name"}, key=_PRECEDENCE.index) or [""]
     if first:
-        yield from _SOURCES[first](volume[first], f"{path}.{_SPELLED_IN_ERRORS.get(first, first)}")
+        yield from _SOURCES[first](volume[first], f"{path}.{SPELLED_IN_ERRORS.get(first, first)}")
     else:
         yield required(path, "must specify a volume type")
     for other in others:

@@ -1,10 +1,12 @@
 """What is allowed in a pod's spec, but deprecated or probably a mistake."""
 
 from collections.abc import Iterator, Mapping
+from itertools import islice
 
 from minik8s.api.names import label_value
 from minik8s.api.objects import Object, dig
 
+from ....admission.service_account import TOKEN_VOLUME
 from ...address_rules import ip_warnings
 from ...rules import each
 from ...storage.claim import fractional_bytes
@@ -30,6 +32,7 @@ _DEAD_ANNOTATIONS = {
     "security.alpha.kubernetes.io/sysctls": 'non-functional in v1.11+; use the "sysctls" field instead',
     "security.alpha.kubernetes.io/unsafe-sysctls": 'non-functional in v1.11+; use the "sysctls" field instead',
 }
+_MOST_OVERLAPS = 20
 _MAY_BE_DROPPED = "which may be dropped when using apply"
 _NO_SELECTOR = "labelSelector: a null labelSelector results in matching no pod"
 
@@ -126,8 +129,8 @@ def _volume_warnings(volume: Object, path: str) -> Warnings:
             yield from claim_warnings(
                 source["volumeClaimTemplate"]["spec"], f"{path}.ephemeral.volumeClaimTemplate.spec"
             )
-        elif name in ("configMap", "secret", "downwardAPI", "projected"):
-            yield from _overlap_warnings(volume["name"], name, source)
+        elif name in ("configMap", "secret", "downwardAPI", "projected") and source != TOKEN_VOLUME:
+            yield from islice(_overlap_warnings(volume["name"], name, source), _MOST_OVERLAPS)
 
 
 def _files(kind: str, source: Object) -> list[tuple[str, str]]:
