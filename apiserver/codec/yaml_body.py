@@ -130,6 +130,10 @@ def _unquoted(text: str) -> Any:
     return text
 
 
+def reads_as_text(unquoted: str) -> bool:
+    return _NOT_FINITE.fullmatch(unquoted) is None and isinstance(_unquoted(unquoted), str)
+
+
 def parse_yaml(body: bytes) -> tuple[Any, list[str]]:
     """The first document that is not empty, and the paths of keys that appear twice. Raises ValueError."""
     reader = _Reader()
@@ -149,18 +153,3 @@ def parse_yaml(body: bytes) -> tuple[Any, list[str]]:
         check_nesting(value)
         value = orjson.loads(orjson.dumps(value))  # so that no part of it is shared
     return value, reader.duplicates
-
-
-def dump_yaml(json_text: bytes) -> bytes:
-    return yaml.dump(orjson.loads(json_text), Dumper=_Dumper, allow_unicode=True, encoding="utf-8")
-
-
-class _Dumper(yaml.CSafeDumper):
-    """Quotes the words and numbers that Kubernetes would not read as text, though PyYAML would."""
-
-    def represent_str(self, text: str) -> yaml.ScalarNode:
-        is_text = _NOT_FINITE.fullmatch(text) is None and isinstance(_unquoted(text), str)
-        return self.represent_scalar("tag:yaml.org,2002:str", text, None if is_text else "'")
-
-
-_Dumper.add_representer(str, _Dumper.represent_str)

@@ -1,6 +1,9 @@
 """Discovery: which groups, versions and resources there are. kubectl reads it before anything else."""
 
 from collections.abc import Iterable
+from functools import lru_cache
+
+import orjson
 
 from minik8s.api.objects import Object
 
@@ -17,8 +20,9 @@ def by_group(kinds: Iterable[Kind]) -> Groups:
     return groups
 
 
-def aggregated(groups: Groups) -> Object:
-    """Everything in one document."""
+@lru_cache(maxsize=2)
+def aggregated(served: tuple[Kind, ...], core: bool) -> bytes:
+    """The core group, or all the others, in one document."""
 
     def version(name: str, kinds: list[Kind]) -> Object:
         resources = [{k: v for k, v in kind.discovery.items() if k not in ("group", "version")} for kind in kinds]
@@ -26,9 +30,11 @@ def aggregated(groups: Groups) -> Object:
 
     items = [
         {"metadata": {"name": group} if group else {}, "versions": [version(*entry) for entry in versions.items()]}
-        for group, versions in groups.items()
+        for group, versions in by_group(served).items()
+        if bool(group) != core
     ]
-    return {"kind": "APIGroupDiscoveryList", "apiVersion": "apidiscovery.k8s.io/v2", "metadata": {}, "items": items}
+    header = {"kind": "APIGroupDiscoveryList", "apiVersion": "apidiscovery.k8s.io/v2"}
+    return orjson.dumps(header | {"metadata": {}, "items": items}, option=orjson.OPT_APPEND_NEWLINE)
 
 
 def api_group(name: str, versions: Iterable[str]) -> Object:

@@ -9,7 +9,7 @@ import orjson
 from minik8s.api.errors import ApiError, bad_request
 from minik8s.api.objects import Object
 
-from ..codec.yaml_body import dump_yaml
+from ..codec.yaml_reply import dump_yaml
 from ..registry.kind import Kind
 from ..store.collection import Record, to_json
 from .request import Request

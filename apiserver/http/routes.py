@@ -10,7 +10,6 @@ from starlette.exceptions import HTTPException
 
 from minik8s import KUBERNETES_VERSION
 from minik8s.api.errors import ApiError, bad_request, method_not_allowed, no_such_path
-from minik8s.api.objects import Object
 from minik8s.api.resources import AGGREGATED_DISCOVERY
 from minik8s.runtime.replies import json_reply
 
@@ -80,11 +79,11 @@ def _discovery_routes(registry: Registry) -> APIRouter:
     def groups() -> discovery.Groups:
         return discovery.by_group(registry.catalog)
 
-    def listing(request: Request, chosen: discovery.Groups, plain: Object) -> Response:
+    def aggregated(request: Request, *, core: bool) -> Response | None:
         offers = [set(offer.strip().split(";")) for offer in request.headers.get("accept", "").split(",")]
-        if any(offer >= set(AGGREGATED_DISCOVERY.split(";")) for offer in offers):
-            return json_reply(discovery.aggregated(chosen), AGGREGATED_DISCOVERY)
-        return json_reply(plain)
+        if not any(offer >= set(AGGREGATED_DISCOVERY.split(";")) for offer in offers):
+            return None
+        return Response(discovery.aggregated(tuple(registry.catalog), core), media_type=AGGREGATED_DISCOVERY)
 
     @router.get("/")
     async def index() -> Response:
@@ -95,13 +94,14 @@ def _discovery_routes(registry: Registry) -> APIRouter:
     async def core(request: Request) -> Response:
         address = {"clientCIDR": "0.0.0.0/0", "serverAddress": request.url.netloc}
         plain = {"kind": "APIVersions", "versions": ["v1"], "serverAddressByClientCIDRs": [address]}
-        return listing(request, {"": groups()[""]}, plain)
+        return aggregated(request, core=True) or json_reply(plain)
 
     @router.get("/apis")
     async def named(request: Request) -> Response:
-        chosen = {name: versions for name, versions in groups().items() if name}
-        listed = [discovery.api_group(*group) for group in chosen.items()]
-        return listing(request, chosen, {"kind": "APIGroupList", "apiVersion": "v1", "groups": listed})
+        if everything := aggregated(request, core=False):
+            return everything
+        listed = [discovery.api_group(name, versions) for name, versions in groups().items() if name]
+        return json_reply({"kind": "APIGroupList", "apiVersion": "v1", "groups": listed})
 
     @router.get("/apis/{name}")
     async def group(name: str) -> Response:

@@ -6,7 +6,8 @@ import pytest
 import yaml
 
 from minik8s.apiserver.codec.protobuf import parse_protobuf
-from minik8s.apiserver.codec.yaml_body import dump_yaml, parse_yaml
+from minik8s.apiserver.codec.yaml_body import parse_yaml
+from minik8s.apiserver.codec.yaml_reply import dump_yaml
 from minik8s.apiserver.http.bodies import JSON, PROTOBUF, YAML
 from minik8s.apiserver.schema.decoder import decode
 from tests.fuzz.corpus import BUILT_IN, as_protobuf, type_of

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from minik8s.api.errors import ApiError
 from minik8s.apiserver import kinds  # noqa: F401 - it declares the defaults
 from minik8s.apiserver.codec.json_body import parse_json
-from minik8s.apiserver.codec.yaml_body import dump_yaml, parse_yaml
+from minik8s.apiserver.codec.yaml_body import parse_yaml
+from minik8s.apiserver.codec.yaml_reply import dump_yaml
 from minik8s.apiserver.custom.jsonpath import first_at
 from minik8s.apiserver.fields import sets
 from minik8s.apiserver.fields.compare import all_fields
