@@ -1,8 +1,9 @@
 """Selects objects, and lists them a page at a time."""
 
 import base64
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 
 import orjson
@@ -11,10 +12,13 @@ from minik8s.api.errors import ApiError, bad_request, expired
 from minik8s.api.objects import Key, Object
 from minik8s.api.selectors import Requirement, Selector, parse_field_selector, parse_label_selector
 
-from ..store.collection import Record
+from ..store.collection import Collection, Record
+from ..store.index import Index
 from .call import Call
+from .kind import Kind
 
 _METADATA_FIELDS = ("metadata.name", "metadata.namespace")
+WORTH_AN_INDEX, MOST_INDEXES = 100, 16
 
 
 class Selection:
@@ -49,16 +53,28 @@ class Selection:
         )
 
     def records(self, revision: int, after: str = "") -> Iterator[Record]:
-        records: Iterable[Record]
-        name = self._fields.exactly("metadata.name")
-        spans_namespaces = self.kind.resource.namespaced and not self.namespace
-        if name and not spans_namespaces and not after and revision == self.store.revision:
-            records = filter(None, [self.collection.get(str(Key(self.namespace, name)))])
-        else:
-            records = self.collection.records_at(revision, self.namespace, after)
+        if revision == self.store.revision and (keys := self._candidates()) is not None:
+            found = (self.collection.get(key) for key in sorted(keys) if key > after)
+            return filter(self.matches, filter(None, found))
+        records = self.collection.records_at(revision, self.namespace, after)
         for requirement in self._labels.requirements:
             records = _having(records, requirement)
-        return filter(self.matches, records) if self._fields.requirements else iter(records)
+        return filter(self.matches, records) if self._fields.requirements else records
+
+    def _candidates(self) -> Set[str] | None:
+        """Keys among which all matches are, if a name or an index gives fewer than the namespace has."""
+        spans_namespaces = self.kind.resource.namespaced and not self.namespace
+        if (name := self._fields.exactly("metadata.name")) and not spans_namespaces:
+            return {str(Key(self.namespace, name))}
+        if not self.is_filtered or (size := self.collection.count(self.namespace)) < WORTH_AN_INDEX:
+            return None
+        for is_field, selector in ((True, self._fields), (False, self._labels)):
+            for name, operator, values in selector.requirements:
+                if operator == "In":
+                    index = _index(self.kind, self.collection, name, is_field)
+                    keys = index.candidates(values, self.store.committed)
+                    return keys if len(keys) < size else None
+        return None
 
     def check_reachable(self, revision: int) -> None:
         if revision > self.store.revision:
@@ -67,11 +83,13 @@ class Selection:
             raise ApiError(504, "Timeout", message, {"causes": causes, "retryAfterSeconds": 1})
 
 
-def _having(records: Iterable[Record], requirement: Requirement) -> Iterator[Record]:
-    key, operator, values = requirement
-    if operator == "In":  # nearly every selector, and a third of the cost without the call
-        return (record for record in records if record.labels.get(key) in values)
+def _having(records: Iterator[Record], requirement: Requirement) -> Iterator[Record]:
     return (record for record in records if requirement.matches(record.labels))
+
+
+@lru_cache(maxsize=MOST_INDEXES)
+def _index(kind: Kind, collection: Collection, name: str, is_field: bool) -> Index:
+    return Index(collection, lambda record: (kind.fields(record) if is_field else record.labels).get(name))
 
 
 @dataclass(frozen=True)

@@ -94,6 +94,10 @@ class Collection:
         """In the order of their keys."""
         return map(self._records.__getitem__, _between(self._keys, namespace, after))
 
+    def count(self, namespace: str = "") -> int:
+        start, end = _span(self._keys, namespace, "")
+        return end - start
+
     def records_at(self, revision: int, namespace: str = "", after: str = "") -> Iterator[Record]:
         """The records as they were at a revision that history still covers."""
         then = {change.record.key: change.previous for change in reversed(self.changes_after(revision))}
@@ -164,7 +168,11 @@ class Collection:
 
 
 def _between(keys: list[str], namespace: str, after: str) -> list[str]:
+    return keys[slice(*_span(keys, namespace, after))]
+
+
+def _span(keys: list[str], namespace: str, after: str) -> tuple[int, int]:
     if not namespace:
-        return keys[bisect_right(keys, after) :]
+        return bisect_right(keys, after), len(keys)
     # "0" is the character after "/".
-    return keys[bisect_right(keys, max(after, f"{namespace}/")) : bisect_left(keys, f"{namespace}0")]
+    return bisect_right(keys, max(after, f"{namespace}/")), bisect_left(keys, f"{namespace}0")
