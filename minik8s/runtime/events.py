@@ -24,8 +24,8 @@ BURST, REFILL_SECONDS = 25, 300
 """One source may record a burst of events about an object, and then one in every few minutes."""
 LULL, LONGEST_WAIT = 0.025, 5.0
 """Events give way to other writes: one is sent when those have paused so long, or when it has waited so long."""
-BATCH = 48
-"""In a pause, so many are sent side by side, and share the API server's commits."""
+CALM, BATCH = 0.5, 48
+"""Once a pause has lasted so long, so many are sent side by side, and share the API server's commits."""
 
 
 class Source(NamedTuple):
@@ -104,7 +104,7 @@ class EventRecorder:
             batch = [await self._backlog.get()]
             while (pause := min(self._lull_begins, batch[0].due) - self._loop_time()) > 0:  # noqa: ASYNC110
                 await asyncio.sleep(max(pause, 0.001))
-            if self._lull_begins <= self._loop_time():
+            if self._lull_begins + CALM <= self._loop_time():
                 batch += [self._backlog.get_nowait() for _ in range(min(self._backlog.qsize(), BATCH - 1))]
             by_history: defaultdict[_History, list[_Occurrence]] = defaultdict(list)
             for occurrence in batch:
