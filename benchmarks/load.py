@@ -52,7 +52,7 @@ class Channel(asyncio.Protocol):
         self, method: str, path: str, body: Any = None, media: str = "json", lines: int = 0
     ) -> Awaitable[tuple[int, bytes]]:
         """With `lines`, the reply is a watch, and counts as complete after that many events."""
-        content = b"" if body is None else orjson.dumps(body)
+        content = body if isinstance(body, bytes) else b"" if body is None else orjson.dumps(body)
         head = f"{method} {path} HTTP/1.1\r\nHost: localhost\r\nUser-Agent: bench\r\nAccept: {self.accept}\r\n"
         head += f"Content-Type: application/{media}\r\n"
         self._reply, self._lines_wanted = asyncio.Future(), lines
@@ -70,11 +70,12 @@ class Load:
     def __init__(self, connection: Connection) -> None:
         self._connection, self._channels = connection, list[Channel]()
 
-    async def channel(self) -> Channel:
+    async def channel(self, accept: str = "application/json") -> Channel:
         url, loop = urlsplit(self._connection.server), asyncio.get_running_loop()
         _, channel = await loop.create_connection(
             Channel, url.hostname or "", url.port or 443, ssl=self._connection.tls
         )
+        channel.accept = accept
         self._channels.append(channel)
         return channel
 

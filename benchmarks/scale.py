@@ -26,7 +26,7 @@ async def cpu_share(side: sides.Side, period: float) -> float:
 
 
 async def measure(side: sides.Side, pods: int, spec: Object) -> list[str]:
-    load, slowest = Load(load_kubeconfig(side.cluster.kubeconfig)), 0.0
+    load, slowest, cpu_before = Load(load_kubeconfig(side.cluster.kubeconfig)), 0.0, side.cpu_seconds()
     rollout = asyncio.create_task(deploy(load, "big", pods, spec))
     while not rollout.done():
         slowest = max(slowest, await seconds(asyncio.to_thread(side.cluster.kubectl, "get", "deployments")))
@@ -34,19 +34,21 @@ async def measure(side: sides.Side, pods: int, spec: Object) -> list[str]:
     load.close()
     while await cpu_share(side, 2) > 0.5:  # events are still being sent
         pass
+    cpu = side.cpu_seconds() - cpu_before
     idle = await cpu_share(side, 10)
     memory = side.megabytes()
-    listing = await seconds(asyncio.to_thread(side.cluster.kubectl, "get", "pods"))
+    # In pages, kubectl would hold itself to five requests a second.
+    listing = await seconds(asyncio.to_thread(side.cluster.kubectl, "get", "pods", "--chunk-size=0"))
     lost = len(side.cluster.api.list(EVENTS, fieldSelector="reason=NodeNotReady"))
-    times = (f"{figure:.2f} s" for figure in (side.start_seconds, rollout.result(), slowest, listing))
+    times = (f"{figure:.2f} s" for figure in (side.start_seconds, rollout.result(), cpu, slowest, listing))
     return [*times, f"{memory:.0f} MB", f"{idle:.1%}", str(lost)]
 
 
 def main() -> None:
     print(f"One run on {sides.describe_machine()}\n")
-    print("| Nodes | Pods | `up` | All Ready | Slowest `get deployments` meanwhile | `get pods` | Memory |", end=" ")
-    print("CPU afterwards | NodeNotReady |")
-    print("|---" * 9 + "|")
+    print("| Nodes | Pods | `up` | All Ready | CPU in all | Slowest `get deployments` meanwhile |", end=" ")
+    print("`get pods` | Memory | CPU afterwards | NodeNotReady |")
+    print("|---" * 10 + "|")
     for nodes, pods, program, spec in SIZES:
         with tempfile.TemporaryDirectory() as folder, sides.ours(Path(folder), nodes) as side:
             print(

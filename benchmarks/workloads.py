@@ -6,6 +6,8 @@ import time
 from collections.abc import AsyncIterator, Awaitable
 from typing import Any
 
+import yaml
+
 from minik8s.api.objects import Object, dig
 from minik8s.api.resources import (
     CONFIG_MAPS,
@@ -15,8 +17,11 @@ from minik8s.api.resources import (
     NAMESPACES,
     PODS,
     SECRETS,
+    SERVICE_ACCOUNTS,
+    STATEFUL_SETS,
     Resource,
 )
+from tests.fuzz.corpus import as_protobuf
 from tests.harness.manifests import workload
 
 from .load import Channel, Load
@@ -25,6 +30,7 @@ from .sides import Side
 Rows = AsyncIterator[tuple[str, float]]
 WIDGETS = Resource("bench.example.com", "v1", "widgets", "Widget")
 MERGE, STRATEGIC, APPLY = "merge-patch+json", "strategic-merge-patch+json", "apply-patch+yaml"
+JSON_PATCH = "json-patch+json"
 CONTAINER = {
     "name": "web",
     "image": "nginx:1.27",
@@ -83,8 +89,7 @@ async def api(side: Side, load: Load) -> Rows:
         "list by label 200 times, s",
         await load.timed(200, lambda c, i: c.ask("GET", f"{listing}&labelSelector=shard={i % 50}"), 1),
     )
-    table = await load.channel()
-    table.accept = "application/json;as=Table;v=v1;g=meta.k8s.io"
+    table = await load.channel(accept="application/json;as=Table;v=v1;g=meta.k8s.io")
     yield "list them as a Table 5 times, s", await load.timed(5, lambda c, i: table.ask("GET", pods), 1)
     yield "kubectl get of 2,000 pods, s", await seconds(asyncio.to_thread(side.cluster.kubectl, "get", "pods"))
 
@@ -144,6 +149,27 @@ async def objects(side: Side, load: Load) -> Rows:
     yield "restart with these and 5,000 pods, s", await seconds(asyncio.to_thread(side.restart))
 
 
+async def formats(side: Side, load: Load) -> Rows:
+    pods, protobuf = at(PODS), "vnd.kubernetes.protobuf"
+    encoded = [as_protobuf(PODS, unscheduled_pod(i)) for i in range(1000)]
+    yield (
+        "create 1,000 pods as protobuf, s",
+        await load.timed(1000, lambda c, i: c.ask("POST", pods, encoded[i], protobuf)),
+    )
+    label = [{"op": "add", "path": "/metadata/labels/seen", "value": "yes"}]
+    yield "JSON patch them, s", await load.timed(1000, lambda c, i: c.ask("PATCH", f"{pods}/p{i}", label, JSON_PATCH))
+    as_yaml = await load.channel(accept="application/yaml")
+    yield "list them as YAML, s", await seconds(as_yaml.ask("GET", pods))
+    by_node = f"{pods}?resourceVersion=0&fieldSelector=spec.nodeName="
+    yield "list by field 200 times, s", await load.timed(200, lambda c, i: c.ask("GET", f"{by_node}n{i}"), 1)
+    yield "delete them as a collection, s", await seconds((await load.channel()).ask("DELETE", pods))
+    token = f"{at(SERVICE_ACCOUNTS, 'default')}/token"
+    yield "request 3,000 tokens, s", await load.timed(3000, lambda c, i: c.ask("POST", token, {"spec": {}}))
+    manifest = yaml.dump_all(named(DEPLOYMENTS, "") | workload(f"d{i}", SPEC, replicas=0) for i in range(100))
+    applying = asyncio.to_thread(side.cluster.kubectl, "apply", "--filename=-", stdin=manifest)
+    yield "kubectl apply of 100 Deployments, s", await seconds(applying)
+
+
 def is_rolled_out(deployment: Object | None) -> bool:
     if not deployment or dig(deployment, "status", "observedGeneration") != deployment["metadata"]["generation"]:
         return False
@@ -189,6 +215,13 @@ async def controllers(side: Side, load: Load) -> Rows:
     done = load.until(at(JOBS, "job"), lambda job: job["status"].get("completionTime"))
     yield "a Job of 300 completions, s", await seconds(control.ask("POST", at(JOBS), job), done)
 
+    ordered = control.ask("POST", at(STATEFUL_SETS), workload("ordered", SPEC, replicas=50))
+    done = load.until(at(STATEFUL_SETS, "ordered"), lambda ordered: ordered["status"].get("readyReplicas") == 50)
+    yield "a StatefulSet of 50 Ready, s", await seconds(ordered, done)
+
+    done = load.until(f"{at(PODS)}?labelSelector=app=apart&limit=1", lambda pods: not pods["items"], 0.05)
+    yield "delete a Deployment of 500, s", await seconds(control.ask("DELETE", at(DEPLOYMENTS, "apart")), done)
+
     await control.ask("POST", at(NAMESPACES), named(NAMESPACES, "doomed"))
     await load.timed(500, lambda c, i: c.ask("POST", at(CONFIG_MAPS, namespace="doomed"), named(CONFIG_MAPS, f"c{i}")))
     gone = load.until(at(NAMESPACES, "doomed"), lambda namespace: namespace is None)
@@ -200,6 +233,7 @@ GROUPS = {
     "footprint": (footprint, 2),
     "api": (api, 2),
     "objects": (objects, 2),
+    "formats": (formats, 2),
     "pods": (pods, 40),
     "controllers": (controllers, 40),
 }
