@@ -2,11 +2,9 @@
 
 import base64
 
-import httpx
 import pytest
 
 from minik8s.api import resources as r
-from minik8s.apiserver.admission.unsupported import PREFIX
 from tests.differential.cluster_examples import NEW_EVENTS, THEN
 from tests.differential.kind_checks import cells, named, stored
 from tests.differential.network_examples import DNS, WEB, ingress, route, service
@@ -16,17 +14,6 @@ from tests.harness.differential import creating, patching, same, updating
 
 NOT_BASE64 = "not base64!"
 PORT = {"port": 80}
-
-
-def without_own_warnings(send):
-    """The real server has nothing to say about what minik8s does not act on."""
-
-    def filtered(api):
-        response = send(api)
-        response.headers = httpx.Headers([item for item in response.headers.multi_items() if PREFIX not in item[1]])
-        return response
-
-    return filtered
 
 
 def annotated(obj, annotations):
@@ -195,7 +182,7 @@ CREATES = {
 def test_create(pair, subtests, resource):
     for obj in CREATES[resource]:
         with subtests.test(str(obj)[:200]):
-            same(pair, without_own_warnings(creating(resource, obj, dryRun="All")), messages=True)
+            same(pair, creating(resource, obj, dryRun="All"), messages=True)
 
 
 @pytest.mark.parametrize(

@@ -14,9 +14,10 @@ _PRECEDENCE = {symbol: level for level, symbols in enumerate(_LEVELS) for symbol
 _NAMESPACES = {"base64", "format", "ip", "optional", "sets", "strings"}
 # For each macro and number of arguments, how many of those are variables.
 _MACROS = {
-    **{name: {2: 1, 3: 2} for name in ("all", "exists", "exists_one", "existsOne")},
+    **{name: {2: 1, 3: 2} for name in ("all", "exists", "exists_one")},
     **{name: {2: 1} for name in ("filter", "optMap", "optFlatMap")},
     **{name: {3: 2, 4: 2} for name in ("transformList", "transformMap", "transformMapEntry")},
+    "existsOne": {3: 2},
     "map": {2: 1, 3: 1},
 }
 
@@ -109,6 +110,7 @@ class _Parser:
         return argument
 
     def primary(self) -> Node:
+        self.accept(".")  # `.name` is `name`, since there is only one namespace
         token = self.take()
         if token.kind in ("string", "int", "double", "constant"):
             return Literal(token.at, literal_value(token))

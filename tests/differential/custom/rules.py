@@ -41,7 +41,7 @@ OBJECT = yaml.safe_load("""
 VALID = r'''
 size(self.word) == 5 && self.word.size() == 5 && size(bytes(self.word)) == 6
 self.max__dash__age > duration('1h') && self.__namespace__ == 'ns' && self.a__dot__b__slash__c__underscores__d == 'odd'
-self.namespace == 'ns'
+self.namespace == 'ns' && .self.flag
 has(self.nothing)
 has(self.env.k) && !has(self.env.j) && 'x-y' in self.env && self.env['x-y'] == 'z'
 self.absent == 'a'
