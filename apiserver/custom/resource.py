@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from minik8s.api.errors import ApiError, bad_request, forbidden
 from minik8s.api.objects import Key, Object, dig, is_deleting, name_of
@@ -22,6 +22,9 @@ from .lifecycle import release_if_empty
 from .scale import CustomScale
 from .structure import ABSENT, EMBEDDED, Normalizer, has_rules, is_same, shape_from
 from .values import NO_FIELD, validate_value
+
+if TYPE_CHECKING:
+    from .rules import Rules
 
 _BLOCKING = ("NotSupported", "Required", "TooLong", "TooMany", "TypeInvalid")
 
@@ -72,7 +75,6 @@ class CustomStrategy(Strategy):
 
     def __init__(self, definition: Object, version: Object, schema: CustomSchema) -> None:
         self._definition, self._schema = Key("", name_of(definition)), schema
-        self._has_rules = has_rules(schema.root)
         parts = version.get("subresources", {})
         self._not_spec = {"metadata", "status"} if "status" in parts else {"metadata"}
         self._scale = CustomScale(parts["scale"]) if "scale" in parts else None
@@ -82,6 +84,14 @@ class CustomStrategy(Strategy):
         self.selectable = {path: field_at(*path.split(".")) for path in paths}
         if version.get("deprecated"):
             self.deprecation = version.get("deprecationWarning") or _deprecation(definition, schema)
+
+    @cached_property
+    def _rules(self) -> "Rules | None":
+        if not has_rules(self._schema.root):
+            return None
+        from .rules import Rules  # CEL is loaded with the first rule
+
+        return Rules(self._schema.root)
 
     def prepare_create(self, call: Call, obj: Object) -> None:
         if is_deleting(call.registry.view(CUSTOM_RESOURCE_DEFINITIONS, self._definition) or {"metadata": {}}):
@@ -109,13 +119,11 @@ class CustomStrategy(Strategy):
     def _errors(self, obj: Object, old: Any) -> list[FieldError]:
         obj = self._schema.header | obj
         errors = [*validate_value(obj, self._schema.root, "", old), *(self._scale.errors(obj) if self._scale else ())]
-        if self._has_rules and any(error.reason.endswith(_BLOCKING) for error in errors):
+        if self._rules and any(error.reason.endswith(_BLOCKING) for error in errors):
             skipped = "some validation rules were not checked because the object was invalid"
             errors.append(invalid(NO_FIELD, None, f"{skipped}; correct the existing errors to complete validation"))
-        elif self._has_rules:
-            from .rules import check_rules  # CEL is loaded with the first rule
-
-            errors += check_rules(obj, self._schema.root, old)
+        elif self._rules:
+            errors += self._rules.check(obj, old)
         return errors
 
     def warnings(self, obj: Object, old: Object | None) -> Iterable[str]:

@@ -13,7 +13,17 @@ from minik8s.api.formats import parse_loose_duration
 from minik8s.api.objects import Object
 
 from ..registry.invalid import Errors, FieldError, duplicate, forbidden, invalid, required
-from .structure import ABSENT, LIST_TYPE, RULES, parts_with_old
+from .structure import (
+    ABSENT,
+    LIST_TYPE,
+    RULES,
+    Part,
+    all_schemas,
+    parts_with_old,
+    schema_of_entry,
+    schema_of_items,
+    subschemas,
+)
 from .values import NO_FIELD
 
 _LONGEST_MESSAGE = 5 * 1024
@@ -31,44 +41,60 @@ class _StopError(Exception):
     """No further rules are run."""
 
 
-def check_rules(
-    value: Any, schema: Object, old: Any = ABSENT, path: str = "", budget: cel.Budget | None = None
-) -> Errors:
-    """All the rules share one budget."""
-    value, old, budget = as_cel(value, schema), as_cel(old, schema), budget or cel.Budget()
-    with contextlib.suppress(_StopError):
-        yield from _check(value, old, schema, path, budget, is_unchanged=False)
+class Rules:
+    """The rules of one schema. Only the parts of a value that have rules are visited."""
+
+    def __init__(self, root: Object) -> None:
+        self._root = root
+        self._have_rules: set[int] = set()
+        """The identities of the schemas that have rules, in themselves or below."""
+        for _, schema in reversed(list(all_schemas(root))):
+            if RULES in schema or any(id(child) in self._have_rules for _, child in subschemas(schema)):
+                self._have_rules.add(id(schema))
+
+    def check(self, obj: Object, old: Any) -> Errors:
+        with contextlib.suppress(_StopError):
+            yield from self._check(("", obj, old, self._root, ""), cel.Budget())
+
+    def check_defaults(self, path: str) -> Errors:
+        budget = cel.Budget()
+        with contextlib.suppress(_StopError):
+            for here, schema in all_schemas(self._root, path):
+                if "default" in schema:
+                    yield from self._check(("", schema["default"], ABSENT, schema, f"{here}.default"), budget)
+
+    def _check(self, whole: Part, budget: cel.Budget, is_converted: bool = False, is_unchanged: bool = False) -> Errors:
+        """What has not changed is held only to the rules that compare it with its past."""
+        _, value, old, schema, path = whole
+        if value is None:
+            return
+        if RULES in schema and not is_converted:
+            value, old, is_converted = as_cel(value, schema), as_cel(old, schema), True
+        is_unchanged = is_unchanged or value == old
+        for rule in schema.get(RULES, ()):
+            if (variables := _variables(rule, value, old)) and ("oldSelf" in variables or not is_unchanged):
+                yield from _apply(rule, variables, schema.get("type", ""), path or NO_FIELD, budget)
+        for step, child, was, child_schema, child_path in parts_with_old(value, old, schema, path):
+            if id(child_schema) in self._have_rules:
+                is_entry = isinstance(step, str) and step not in schema.get("properties", ())
+                part = step, child, was, child_schema, f"{path}[{step}]" if is_entry else child_path
+                yield from self._check(part, budget, is_converted, is_unchanged)
 
 
 def as_cel(value: Any, schema: Object) -> Any:
     """The value as CEL sees it: with doubles, timestamps, durations and sets, and without null properties."""
+    if isinstance(value, dict):
+        properties = schema.get("properties", ())
+        kept = ((name, item) for name, item in value.items() if item is not None or name not in properties)
+        return {name: as_cel(item, schema_of_entry(schema, name) or {}) for name, item in kept}
+    if isinstance(value, list):
+        items = schema_of_items(schema) or {}
+        converted = [as_cel(item, items) for item in value]
+        return cel.Unordered(converted) if schema.get(LIST_TYPE) in ("set", "map") else converted
     if isinstance(value, str) and (convert := _BY_FORMAT.get(schema.get("format", ""))):
         with contextlib.suppress(ValueError, OverflowError):
             return convert(value)
-    if not isinstance(value, dict | list):
-        return float(value) if type(value) is int and schema.get("type") == "number" else value
-    is_unordered = isinstance(value, list) and schema.get(LIST_TYPE) in ("set", "map")
-    typed: Any = cel.Unordered(value) if is_unordered else value.copy()
-    for part in parts_with_old(value, ABSENT, schema, ""):
-        if part.value is None and part.step in schema.get("properties", ()):
-            del typed[part.step]
-        else:
-            typed[part.step] = as_cel(part.value, part.schema)
-    return typed
-
-
-def _check(value: Any, old: Any, schema: Object, path: str, budget: cel.Budget, *, is_unchanged: bool) -> Errors:
-    """What has not changed is held only to the rules that compare it with its past."""
-    if value is None:
-        return
-    is_unchanged = is_unchanged or value == old
-    for rule in schema.get(RULES, ()):
-        if (variables := _variables(rule, value, old)) and ("oldSelf" in variables or not is_unchanged):
-            yield from _apply(rule, variables, schema.get("type", ""), path or NO_FIELD, budget)
-    for part in parts_with_old(value, old, schema, path):
-        is_entry = isinstance(part.step, str) and part.step not in schema.get("properties", ())
-        here = f"{path}[{part.step}]" if is_entry else part.path
-        yield from _check(part.value, part.old, part.schema, here, budget, is_unchanged=is_unchanged)
+    return float(value) if type(value) is int and schema.get("type") == "number" else value
 
 
 def _variables(rule: Object, value: Any, old: Any) -> Object | None:

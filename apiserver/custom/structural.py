@@ -184,19 +184,13 @@ def _rules(schema: Object, path: str, plain_list: str | None = None) -> Errors:
 
 
 def _defaults(root: Object, path: str) -> Errors:
-    budget = None
-    for here, schema in all_schemas(root, path):
-        if "default" not in schema:
-            continue
-        if errors := list(_default(schema, f"{here}.default")):
-            yield from errors
-        elif has_rules(schema):
-            from minik8s.api.cel import Budget
+    with_default = [(f"{here}.default", schema) for here, schema in all_schemas(root, path) if "default" in schema]
+    if errors := [error for here, schema in with_default for error in _default(schema, here)]:
+        yield from errors
+    elif with_default and has_rules(root):
+        from .rules import Rules
 
-            from .rules import check_rules
-
-            budget = budget or Budget()
-            yield from check_rules(schema["default"], schema, path=f"{here}.default", budget=budget)
+        yield from Rules(root).check_defaults(path)
 
 
 def _default(schema: Object, path: str) -> Errors:

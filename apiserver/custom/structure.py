@@ -3,7 +3,7 @@
 import copy
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import orjson
 
@@ -80,18 +80,19 @@ class Normalizer:
         self._with_defaults, self._room = with_defaults, LARGEST_OBJECT
 
     def copy(self, value: Any, schema: Object, path: str = "", preserve: bool = False) -> Any:
+        if isinstance(value, str):
+            return value
+        if value is None and not schema.get("nullable") and self._has_default(schema):
+            return self._default(schema, path)
         preserve = preserve or schema.get(PRESERVE, False)
         if isinstance(value, dict):
             return self._object(value, schema, path, preserve)
         if isinstance(value, list):
             items = schema_of_items(schema) or {}
-            return [self._item(item, items, f"{path}[{index}]", preserve) for index, item in enumerate(value)]
-        return _as_go_reads_it(value) if type(value) is float or type(value) is int else value
-
-    def _item(self, item: Any, schema: Object, path: str, preserve: bool) -> Any:
-        if item is None and not schema.get("nullable") and self._has_default(schema):
-            return self._default(schema, path)
-        return self.copy(item, schema, path, preserve)
+            return [self.copy(item, items, f"{path}[{index}]", preserve) for index, item in enumerate(value)]
+        if type(value) is float and value.is_integer() and abs(value) < 2**63:
+            return int(value)
+        return float(value) if type(value) is int and value >= 2**63 else value  # as Go reads it
 
     def _object(self, value: Object, schema: Object, path: str, preserve: bool) -> Object:
         result = {}
@@ -104,7 +105,7 @@ class Normalizer:
                 else:
                     self.unknown.append(join(path, name))
             elif child is not None or child_schema.get("nullable") or self._has_default(child_schema):
-                result[name] = self._item(child, child_schema, join(path, name), False)
+                result[name] = self.copy(child, child_schema, join(path, name))
         for name, child_schema in schema.get("properties", {}).items():
             if "default" in child_schema and name not in result and self._with_defaults:
                 result[name] = self._default(child_schema, join(path, name))
@@ -121,7 +122,7 @@ class Normalizer:
         return holder["metadata"]
 
     def _has_default(self, schema: Object) -> bool:
-        return "default" in schema and self._with_defaults
+        return schema.get("default") is not None and self._with_defaults
 
     def _default(self, schema: Object, path: str) -> Any:
         # Defaults within defaults multiply, so a small schema could fill the memory.
@@ -129,10 +130,6 @@ class Normalizer:
         if self._room < 0:
             raise too_large(f"limit is {LARGEST_OBJECT}")
         return self.copy(schema["default"], schema, path)
-
-
-def _as_go_reads_it(number: float) -> float:
-    return int(number) if -(2**63) <= number < 2**63 and number == int(number) else float(number)
 
 
 def is_same(value: Any, old: Any) -> bool:
@@ -151,13 +148,8 @@ def item_identity(item: Any, schema: Object) -> Any:
     return item
 
 
-class Part(NamedTuple):
-    step: Any
-    """Its key or its index."""
-    value: Any
-    old: Any
-    schema: Object
-    path: str
+Part = tuple[Any, Any, Any, Object, str]
+"""Its key or index, its value, what that was, its schema, and its path."""
 
 
 def parts_with_old(value: Any, old: Any, schema: Object, path: str) -> Iterator[Part]:
@@ -166,13 +158,13 @@ def parts_with_old(value: Any, old: Any, schema: Object, path: str) -> Iterator[
         before = old if isinstance(old, dict) else {}
         for name, child in value.items():
             if (child_schema := schema_of_entry(schema, name)) is not None:
-                yield Part(name, child, before.get(name, ABSENT), child_schema, join(path, name))
+                yield name, child, before.get(name, ABSENT), child_schema, join(path, name)
     elif isinstance(value, list) and (items := schema_of_items(schema)) is not None:
         keyed = schema.get(LIST_TYPE) == "map" and isinstance(old, list)
         before = {repr(item_identity(item, schema)): item for item in old} if keyed else {}
         for index, item in enumerate(value):
             was = before.get(repr(item_identity(item, schema)), ABSENT) if before else ABSENT
-            yield Part(index, item, was, items, f"{path}[{index}]")
+            yield index, item, was, items, f"{path}[{index}]"
 
 
 def shape_from(schema: Object) -> Shape:

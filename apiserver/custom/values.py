@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from minik8s.api.formats import FORMATS, compile_pattern
+from minik8s.api.formats import FORMATS, has_match
 from minik8s.api.names import dns_1035_label, path_segment
 from minik8s.api.objects import Object
 
@@ -33,6 +33,7 @@ from .structure import (
 )
 
 NO_FIELD = "<nil>"
+_BOUNDS = (("minimum", "exclusiveMinimum", 1, "greater than"), ("maximum", "exclusiveMaximum", -1, "less than"))
 _TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
 
 
@@ -41,18 +42,24 @@ def validate_value(value: Any, schema: Object, path: str = "", old: Any = ABSENT
     if old is not ABSENT and is_same(value, old):
         return
     actual = _TYPES.get(type(value), "null")
-    wanted = ["integer", "string"] if schema.get(INT_OR_STRING) else [schema["type"]] if "type" in schema else []
-    is_allowed = (actual, wanted) == ("integer", ["number"]) or (value is None and schema.get("nullable"))
-    if wanted and actual not in wanted and not is_allowed:
-        yield type_invalid(path, actual, f'{path} in body must be of type {",".join(wanted)}: "{actual}"')
+    if actual != schema.get("type"):
+        yield from _type(actual, schema, path)
     if "enum" in schema and not any(is_same(value, option) for option in schema["enum"]):
         yield unsupported(path, value, [o if isinstance(o, str) else show(o) for o in schema["enum"]])
     if check := _CHECKS.get(actual):
         yield from check(value, schema, path)
     if value is not None and not _COMBINATORS.isdisjoint(schema):
         yield from _combinations(value, schema, path)
-    for part in parts_with_old(value, old, schema, path):
-        yield from validate_value(part.value, part.schema, part.path, part.old)
+    if actual in ("object", "array"):
+        for _, child, was, child_schema, child_path in parts_with_old(value, old, schema, path):
+            yield from validate_value(child, child_schema, child_path, was)
+
+
+def _type(actual: str, schema: Object, path: str) -> Errors:
+    wanted = ["integer", "string"] if schema.get(INT_OR_STRING) else [schema["type"]] if "type" in schema else []
+    is_allowed = (actual, wanted) == ("integer", ["number"]) or (actual == "null" and schema.get("nullable"))
+    if wanted and actual not in wanted and not is_allowed:
+        yield type_invalid(path, actual, f'{path} in body must be of type {",".join(wanted)}: "{actual}"')
 
 
 def _string(value: str, schema: Object, path: str) -> Errors:
@@ -60,19 +67,19 @@ def _string(value: str, schema: Object, path: str) -> Errors:
         yield too_long(path, schema["maxLength"])
     elif len(value) < schema.get("minLength", 0):
         yield invalid(path, value, f"{path} in body should be at least {schema['minLength']} chars long")
-    elif "pattern" in schema and not compile_pattern(schema["pattern"]).search(value):
+    elif "pattern" in schema and not has_match(schema["pattern"], value):
         yield invalid(path, value, f"{path} in body should match '{schema['pattern']}'")
     if (is_valid := FORMATS.get(schema.get("format", "").replace("-", ""))) and not is_valid(value):
         yield type_invalid(path, value, f"{path} in body must be of type {schema['format']}: {show(value)}")
 
 
 def _number(value: float, schema: Object, path: str) -> Errors:
-    for bound, sign, words in (("minimum", 1, "greater than"), ("maximum", -1, "less than")):
-        exclusive = schema.get(f"exclusive{bound.title()}")
-        if bound in schema and (sign * value < sign * schema[bound] or (exclusive and value == schema[bound])):
-            yield invalid(
-                path, value, f"{path} in body should be {words} {'' if exclusive else 'or equal to '}{schema[bound]}"
-            )
+    for bound, exclusive, sign, words in _BOUNDS:
+        if (edge := schema.get(bound)) is not None and sign * value <= sign * edge:
+            if schema.get(exclusive):
+                yield invalid(path, value, f"{path} in body should be {words} {edge}")
+            elif value != edge:
+                yield invalid(path, value, f"{path} in body should be {words} or equal to {edge}")
     if (step := schema.get("multipleOf")) and min(value % step, step - value % step) > abs(step) * 1e-9:
         yield invalid(path, value, f"{path} in body should be a multiple of {step}")
 

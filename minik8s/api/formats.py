@@ -40,6 +40,10 @@ def compile_pattern(pattern: str) -> Any:
         raise ValueError(f"error parsing regexp: {error.args[0].decode(errors='replace')}") from None
 
 
+def has_match(pattern: str, text: str) -> bool:
+    return compile_pattern(pattern).search(text.encode()) is not None  # with bytes, no offsets need converting
+
+
 def parses(parse: Callable[[str], object]) -> Callable[[str], bool]:
     def check(text: str) -> bool:
         try:

@@ -11,7 +11,7 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from ..formats import compile_pattern
+from ..formats import compile_pattern, has_match
 from .overloads import Table
 from .times import duration_text, timestamp_text
 
@@ -97,7 +97,7 @@ def _find_all(text: str, pattern: str, most: int = -1) -> list[str]:
 
 
 def _matches(text: str, pattern: str) -> bool:
-    return compile_pattern(pattern).search(text) is not None
+    return has_match(pattern, text)
 
 
 FUNCTIONS: Table = {
