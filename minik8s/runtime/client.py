@@ -26,7 +26,7 @@ STRATEGIC_PATCH = "application/strategic-merge-patch+json"
 JSON_PATCH = "application/json-patch+json"
 
 REQUEST_TIMEOUT = 60
-PAGE_SIZE = 2000
+PAGE_SIZE = 500
 MOST_IN_FLIGHT = 16
 """Requests at once, watches aside. More would only wait at the server, each on a TLS connection of its own."""
 
@@ -85,14 +85,17 @@ class Client:
                 raise
             return None
 
-    async def list_all(self, resource: Resource, namespace: str = "", **query: str) -> tuple[list[Object], int]:
-        """All matching objects, and the version at which they were read."""
+    async def list_all(
+        self, resource: Resource, namespace: str = "", *, keep: Callable[[Object], Object] = dict, **query: str
+    ) -> tuple[list[Object], int]:
+        """All matching objects, and the version at which they were read. `keep` may shrink each as its page comes."""
         items: list[Object] = []
         query["limit"] = str(PAGE_SIZE)
         while True:
             page = await self.request("GET", resource.path(namespace), query=query)
             # The items of a list do not repeat their kind.
-            items += ({"apiVersion": resource.api_version, "kind": resource.kind} | i for i in page["items"] or ())
+            header = {"apiVersion": resource.api_version, "kind": resource.kind}
+            items += (keep(header | item) for item in page.pop("items") or ())
             if not (token := page["metadata"].get("continue")):
                 return items, int(page["metadata"]["resourceVersion"])
             query["continue"] = token

@@ -154,13 +154,13 @@ class Informer(Cache):
 
     async def _list(self) -> None:
         self._lists_begun += 1
-        items, version = await self._client.list_all(self.resource, **self._query)
+        items, version = await self._client.list_all(self.resource, keep=self._cached_or_slim, **self._query)
         listed = {key_of(obj): obj for obj in items}
         for key in self._objects.keys() - listed.keys():
             self.store(key, None)
         for key, obj in listed.items():
-            if (old := self.get(key)) is None or version_of(old) != version_of(obj):
-                self.store(key, self._slim(obj))
+            if obj is not self.get(key):
+                self.store(key, obj)
         self.version, self._lists_ended = version, self._lists_begun
         self.synced.set()
         self._wake()
@@ -189,6 +189,10 @@ class Informer(Cache):
             if change == "DELETED" and key in self._objects and _differs(self._objects[key], obj):
                 self.store(key, self._slim(obj))  # handlers get to see its last state
             self.store(key, None if change == "DELETED" else self._slim(obj))
+
+    def _cached_or_slim(self, obj: Object) -> Object:
+        old = self.get(key_of(obj))
+        return old if old and version_of(old) == version_of(obj) else self._slim(obj)
 
     def _slim(self, obj: Object) -> Object:
         """No component reads managedFields, which are half of a pod's size. An update without them keeps them.

@@ -75,3 +75,15 @@ async def test_a_watch_yields_whole_events_however_they_are_cut(size):
 
     batches = client_of(lambda request: httpx.Response(200, content=chunks())).watch(PODS, 5)
     assert [event["n"] async for batch in batches for event in batch] == [1, 2, 3]
+
+
+async def test_each_page_is_shrunk_before_the_next_is_asked_for():
+    steps = []
+
+    def pages(request):
+        steps.append("page")
+        token = {} if "continue" in request.url.params else {"continue": "more"}
+        return httpx.Response(200, json={"metadata": {"resourceVersion": "7"} | token, "items": [{"n": len(steps)}]})
+
+    items, _ = await client_of(pages).list_all(PODS, keep=lambda obj: steps.append("keep") or obj["n"])
+    assert (items, steps) == ([1, 3], ["page", "keep", "page", "keep"])
