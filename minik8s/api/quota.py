@@ -149,7 +149,7 @@ def _pod_amounts(pod: Object, which: Literal["requests", "limits"]) -> Usage:
     spec = pod["spec"]
     amounts = total_resources(spec, which)
     granted = {s["name"]: s for s in dig(pod, "status", "containerStatuses", default=()) if "resources" in s}
-    if granted:
+    if any(granted.get(c["name"], c).get("resources") != c.get("resources") for c in spec["containers"]):
         actual = total_resources(spec | {"containers": [granted.get(c["name"], c) for c in spec["containers"]]}, which)
         pending = find_condition(conditions_of(pod), "PodResizePending")
         amounts = actual if pending and pending.get("reason") == "Infeasible" else amounts | actual
