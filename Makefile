@@ -70,4 +70,4 @@ clean: ## Remove .venv, .tools and caches; no cluster's data
 	rm -rf .venv .tools build dist *.egg-info .*_cache .hypothesis
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-10s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-12s %s\n", $$1, $$2 }' Makefile
