@@ -24,10 +24,10 @@ class Side:
         """Stops everything, and returns once objects are served again."""
         raise NotImplementedError
 
-    def megabytes(self) -> float:
-        """Proportional set size, so that shared pages count once."""
+    def megabytes(self, measure: str = "Pss") -> float:
+        """Proportional set size, so that shared pages count once. `Pss_Anon` leaves out mapped files."""
         rollups = (Path(f"/proc/{pid}/smaps_rollup").read_text() for pid in self.pids())
-        return sum(int(rollup.split("\nPss:")[1].split()[0]) for rollup in rollups) / 1024
+        return sum(int(rollup.split(f"\n{measure}:")[1].split()[0]) for rollup in rollups) / 1024
 
     def cpu_seconds(self) -> float:
         threads = (path for pid in self.pids() for path in Path(f"/proc/{pid}/task").glob("*/schedstat"))

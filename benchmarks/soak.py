@@ -49,7 +49,8 @@ def main(minutes: float) -> None:
                 time.sleep(max(began + number - time.monotonic(), 0))  # one a second
                 if time.monotonic() - began >= 60 * minutes * sample / SAMPLES:
                     break
-            samples.append((side.megabytes(), megabytes_in(home / "data"), megabytes_in(home / "logs")))
+            memory = side.megabytes("Pss_Anon")  # the share of a library changes as other programs come and go
+            samples.append((memory, megabytes_in(home / "data"), megabytes_in(home / "logs")))
             revision = api.ok("GET", api.path(NAMESPACES))["metadata"]["resourceVersion"]
             figures = " | ".join(f"{figure:.1f}" for figure in samples[-1])
             print(f"| {minutes * sample / SAMPLES:g} | {number} | {revision} | {figures} |", flush=True)
