@@ -19,6 +19,8 @@ from .ownership import FOREGROUND, Item, Owner, plan_dependent, plan_owner, stat
 IGNORED = ("events", "events.events.k8s.io")
 FIRST_PAUSE, PAUSE = 1.0, 0.01
 """Real seconds before the first watch that no other controller needs, and between those that follow."""
+LONGEST_WAIT = 3.0
+"""Until so long after the start, those watches also give way to other controllers' writes."""
 RECHECK_SOON, RECHECK = 1.0, 60.0
 REST_PER_DEPENDENT = 10e-6
 
@@ -65,13 +67,14 @@ class GarbageCollector(ManagedLoop):
 
     async def _watch_the_rest(self) -> None:
         """Sixty new connections would slow a cluster's start, so they open late and one by one, unless needed."""
-        pause = FIRST_PAUSE
+        pause, lull = FIRST_PAUSE, self.context.lull
+        deadline = lull.now() + LONGEST_WAIT
         while self._unwatched() and not self._needed.is_set():
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(pause):
                     await self._needed.wait()
             pause = PAUSE
-            for resource in self._unwatched()[:1]:
+            for resource in self._unwatched()[:1] if lull.has_lasted(0) or lull.now() > deadline else ():
                 self.watches.open(resource)
         self._needed.set()
         self._on_news()

@@ -89,7 +89,7 @@ class Write(Action):
     async def send(self, client: Client) -> Object: ...
 
     async def run(self, execution: Execution) -> None:
-        execution.context.events.give_way()
+        execution.context.lull.interrupt()
         try:
             result = await self.send(execution.client)
         except UnreachableError:

@@ -9,6 +9,7 @@ from .client import Client
 from .clock import Clock
 from .events import EventRecorder
 from .informer import Informers
+from .lull import Lull
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Context:
     clock: Clock
     informers: Informers
     events: EventRecorder
+    lull: Lull
     tasks: asyncio.TaskGroup
     """For work in the background. It ends with the context, and its failure ends the context."""
 
@@ -29,9 +31,9 @@ class _ClosedError(Exception):
 async def open_context(client: Client, clock: Clock) -> AsyncIterator[Context]:
     try:
         async with asyncio.TaskGroup() as tasks:
-            events = EventRecorder(clock)
+            events = EventRecorder(clock, lull := Lull())
             tasks.create_task(events.run())
-            yield Context(client, clock, Informers(client, tasks), events, tasks)
+            yield Context(client, clock, Informers(client, tasks), events, lull, tasks)
             raise _ClosedError
     except* _ClosedError:
         pass

@@ -14,6 +14,7 @@ from minik8s.api.times import timestamp
 
 from .client import Client
 from .clock import Clock
+from .lull import Lull
 from .process import run_together
 
 log = logging.getLogger(__name__)
@@ -22,10 +23,10 @@ LONGEST_BACKLOG = 100_000
 REMEMBERED_OBJECTS = 4096
 BURST, REFILL_SECONDS = 25, 300
 """One source may record a burst of events about an object, and then one in every few minutes."""
-LULL, LONGEST_WAIT = 0.025, 5.0
-"""Events give way to other writes: one is sent when those have paused so long, or when it has waited so long."""
+LONGEST_WAIT = 5.0
+"""An event waits for a lull in the process's other writes, but no longer than this."""
 CALM, BATCH = 0.5, 48
-"""Once a pause has lasted so long, so many are sent side by side, and share the API server's commits."""
+"""Once a lull has lasted so long, so many are sent side by side, and share the API server's commits."""
 
 
 class Source(NamedTuple):
@@ -60,9 +61,8 @@ class _Occurrence(NamedTuple):
 class EventRecorder:
     """Sends the events about one object in order. A repeat raises the count of the Event that exists."""
 
-    def __init__(self, clock: Clock) -> None:
-        self._clock, self._loop_time = clock, asyncio.get_running_loop().time
-        self._lull_begins = 0.0
+    def __init__(self, clock: Clock, lull: Lull) -> None:
+        self._clock, self._lull = clock, lull
         self._backlog: asyncio.Queue[_Occurrence] = asyncio.Queue(LONGEST_BACKLOG)
         self._histories: OrderedDict[tuple[Source, str, str], _History] = OrderedDict()
 
@@ -82,13 +82,9 @@ class EventRecorder:
         history = self._history((source, reference.get("uid") or reference["name"], type_), now)
         if history.allowance >= 1 and not self._backlog.full():
             history.allowance -= 1
-            when = now, time.time_ns(), self._loop_time() + LONGEST_WAIT
+            when = now, time.time_ns(), self._lull.now() + LONGEST_WAIT
             self._backlog.put_nowait(_Occurrence(history, client, source, reference, type_, reason, message, *when))
-            self.give_way()
-
-    def give_way(self) -> None:
-        """Notes that this process is at work."""
-        self._lull_begins = self._loop_time() + LULL
+            self._lull.interrupt()
 
     def _history(self, key: tuple[Source, str, str], now: float) -> _History:
         history = self._histories.setdefault(key, _History(now))
@@ -102,9 +98,8 @@ class EventRecorder:
     async def run(self) -> None:
         while True:
             batch = [await self._backlog.get()]
-            while (pause := min(self._lull_begins, batch[0].due) - self._loop_time()) > 0:  # noqa: ASYNC110
-                await asyncio.sleep(max(pause, 0.001))
-            if self._lull_begins + CALM <= self._loop_time():
+            await self._lull.wait(batch[0].due)
+            if self._lull.has_lasted(CALM):
                 batch += [self._backlog.get_nowait() for _ in range(min(self._backlog.qsize(), BATCH - 1))]
             by_history: defaultdict[_History, list[_Occurrence]] = defaultdict(list)
             for occurrence in batch:

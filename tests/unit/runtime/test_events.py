@@ -5,7 +5,8 @@ import pytest
 
 from minik8s.api.resources import EVENTS, PODS
 from minik8s.runtime.clock import Clock
-from minik8s.runtime.events import BURST, LONGEST_WAIT, LULL, REFILL_SECONDS, EventRecorder, Source
+from minik8s.runtime.events import BURST, LONGEST_WAIT, REFILL_SECONDS, EventRecorder, Source
+from minik8s.runtime.lull import SHORTEST, Lull
 
 pytestmark = pytest.mark.looptime
 
@@ -17,7 +18,7 @@ def record(fake, background):
     async def record(*messages, **options):
         nonlocal recorder
         if recorder is None:
-            recorder = EventRecorder(Clock(speed=10, now=asyncio.get_running_loop().time))
+            recorder = EventRecorder(Clock(speed=10, now=asyncio.get_running_loop().time), Lull())
             background(recorder.run())
         for message in messages:
             recorder.record(fake.client(), Source("kubelet", "node01"), pod, "Said", str(message), **options)
@@ -55,14 +56,14 @@ async def test_events_outlast_an_outage(fake, record):
     assert await record() == [("a", 1), ("b", 1)]
 
 
-@pytest.mark.parametrize(("busy_for", "sent_after"), [(0, LULL), (1, 1 + LULL), (60, LONGEST_WAIT)])
+@pytest.mark.parametrize(("busy_for", "sent_after"), [(0, SHORTEST), (1, 1 + SHORTEST), (60, LONGEST_WAIT)])
 async def test_events_give_way_to_other_writes_but_not_for_ever(fake, background, busy_for, sent_after):
     now = asyncio.get_running_loop().time
-    recorder, began = EventRecorder(Clock()), now()
+    recorder, began = EventRecorder(Clock(), lull := Lull()), now()
     background(recorder.run())
     recorder.record(fake.client(), Source("kubelet"), fake.put(PODS, "web"), "Said", "")
     while not fake.all(EVENTS):
         if now() - began < busy_for:
-            recorder.give_way()
-        await asyncio.sleep(LULL / 5)
-    assert now() - began == pytest.approx(sent_after, abs=LULL / 2)
+            lull.interrupt()
+        await asyncio.sleep(SHORTEST / 5)
+    assert now() - began == pytest.approx(sent_after, abs=SHORTEST / 2)
