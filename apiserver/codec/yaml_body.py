@@ -121,7 +121,7 @@ def _unquoted(text: str) -> Any:
         return _MERGE if text == "<<" else text
     if _NOT_FINITE.fullmatch(text):
         raise ValueError(f"unsupported value: {text}")
-    digits = text.replace("_", "")
+    digits = re.sub(r"(?<=[0-9])_(?=[0-9])", "", text) if text[0] == "." else text.replace("_", "")
     if integer := _INTEGER.fullmatch(digits):
         number = int(digits, 8 if re.fullmatch("0[0-7]+", integer[2]) else 0)
         return number if -(2**63) <= number < 2**64 else float(number)

@@ -111,6 +111,10 @@ def _requirement(term: re.Match[str]) -> Requirement:
     if not (operator := _OPERATORS.get(term["symbol"] or term["word"])):
         return Requirement(key, "DoesNotExist" if term["absent"] else "Exists")
     values = (term["value"],) if term["symbol"] else tuple(value.strip() for value in term["values"].split(","))
+    # Upstream's parser takes commas in pairs, and wants something after a pair.
+    last_commas = next((count for count, value in enumerate(reversed(values)) if value), len(values) - 1)
+    if last_commas and last_commas % 2 == 0:
+        raise ValueError("unable to parse requirement: found ')', expected: ',', or identifier")
     for index, value in enumerate(values):
         complaints = label_value(value)
         if operator in ("Gt", "Lt") and not _INTEGER.fullmatch(value):

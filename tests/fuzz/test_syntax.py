@@ -116,6 +116,12 @@ def test_the_real_server_reads_it_alike(pair, rounds, syntax, send):
     sweep(pair, ((repr(text), text) for text in texts), send)
 
 
+def test_the_real_server_reads_stray_commas_and_underscores_alike(pair):
+    lists = (f"a in ({first}{',' * count})" for first in ("", "1", ",1", "1, ") for count in range(5))
+    sweep(pair, ((text, text) for text in lists), lambda text: selecting("labelSelector", text))
+    sweep(pair, ((text, text) for text in ("._0", ".5_0", ".5_", ".5__0", ".5e1_0", "0._5", "+._5")), embedding)
+
+
 def test_the_real_server_counts_indexes_from_the_end_alike(pair):
     for api in pair:
         api.create(DEPLOYMENTS, workload("web", {"containers": [{"name": "a", "image": "a", "args": ["x", "y", "z"]}]}))
