@@ -7,8 +7,6 @@ import orjson
 from ..schema.shape import ANY, SCALAR, Shape
 from .sets import SELF, Fields
 
-_NESTED = (dict, list)
-
 
 def item_step(item: Any, shape: Shape) -> str:
     """What identifies an item in a list of this shape."""
@@ -42,13 +40,8 @@ def all_fields(value: Any, shape: Shape) -> Fields:
     if not value or not is_granular(value, shape):
         return {}
     fields: Fields = {SELF: {}}
-    if type(value) is dict:
-        known, other = shape.fields, shape.element or ANY
-        for name, child in value.items():
-            fields[f"f:{name}"] = all_fields(child, known.get(name, other)) if type(child) in _NESTED else {}
-    else:
-        for step, part in parts(value, shape).items():
-            fields[step] = all_fields(*part)
+    for step, (child, child_shape) in parts(value, shape).items():
+        fields[step] = {} if child_shape.atomic else all_fields(child, child_shape)
     return fields
 
 
